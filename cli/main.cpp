@@ -1,0 +1,119 @@
+// Arguments in, exit status out.
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+#include <map>
+#include <new>
+
+#include "commands.hpp"
+
+namespace pixkern::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+/// An option that takes one of a few words.
+template <class Value, class Target>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
+                        const std::map<std::string, Value>& words, const std::string& help) {
+  const auto store = [&target, words](const std::string& word) { target = words.at(word); };
+  return command.add_option_function<std::string>(name, store, help)->check(CLI::IsMember(words));
+}
+
+void add_kernel_options(CLI::App& command, FilterRequest& request) {
+  auto* kernel = command.add_option("-k,--kernel", request.kernel,
+                                    "A text file of whole taps, or \"1 2 1; 2 4 2; 1 2 1\"");
+  command.add_option("--row", request.row, "The row of a separable kernel")->excludes(kernel);
+  command.add_option("--column", request.column, "Its column; either may be left out")->excludes(kernel);
+  command.add_option("--scale", request.scale, "The divisor: a whole number, or sum (the default)");
+  const auto store_anchor = [&](const std::pair<int, int>& at) { request.anchor = {at.first, at.second}; };
+  command.add_option_function<std::pair<int, int>>("--anchor", store_anchor, "The tap on the output pixel; by default the middle one")
+      ->delimiter(',')
+      ->type_name("X,Y");
+  command.add_flag("--flip", request.flip, "Flip the kernel: convolve, not correlate");
+}
+
+void add_filter_command(CLI::App& app, FilterRequest& request) {
+  CLI::App& command = *app.add_subcommand("filter", "Correlate or convolve a picture with a kernel");
+  command.add_option("input", request.input, "A PNG, JPEG, PGM or PPM file")->required();
+  command.add_option("-o,--output", request.output, "A .png, .jpg, .pgm, .ppm or .npy file")->required();
+  add_kernel_options(command, request);
+  FilterOptions& options = request.options;
+  add_choice<Border>(command, "--border", options.border,
+                     {{"constant", Border::constant},
+                      {"replicate", Border::replicate},
+                      {"reflect", Border::reflect},
+                      {"mirror", Border::mirror},
+                      {"wrap", Border::wrap}},
+                     "What lies beyond the edge; by default mirror");
+  command.add_option("--fill", options.fill, "The value of the constant border; by default 0")->type_name("0..255");
+  add_choice<Extent>(command, "--extent", options.extent,
+                     {{"same", Extent::same}, {"valid", Extent::valid}, {"full", Extent::full}},
+                     "The output's size; by default same");
+  add_choice<Rounding>(command, "--rounding", options.rounding,
+                       {{"nearest", Rounding::nearest}, {"toward_zero", Rounding::toward_zero}},
+                       "By default nearest");
+  add_choice<PixelType>(command, "--dtype", options.dtype,
+                        {{"uint8", PixelType::uint8}, {"int16", PixelType::int16}},
+                        "The output's pixel type; int16 needs a .npy file");
+  command.add_option("--device", request.device, "auto (the default), cpu, cuda or cuda:N");
+  command.add_option("--threads", request.threads, "The most CPU threads; by default all cores")->check(CLI::Range(0, 65536));
+  command.add_option("--quality", request.quality, "For JPEG output; by default 90")->check(CLI::Range(1, 100));
+  command.add_flag("--overwrite", request.overwrite, "Allow the output to replace the input");
+  command.footer(
+      "Examples:\n"
+      "  pixkern filter photo.jpg -o sharp.png --kernel \"0 -1 0; -1 6 -1; 0 -1 0\"\n"
+      "  pixkern filter photo.jpg -o soft.jpg --row \"1 4 6 4 1\" --column \"1 4 6 4 1\"");
+  command.callback([&request] { run_filter(request); });
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Exact image filters on GPUs and CPUs", "pixkern");
+  app.set_version_flag("--version", "pixkern " PIXKERN_VERSION);
+  app.require_subcommand(0, 1);
+  FilterRequest request;
+  add_filter_command(app, request);
+  bool json = false;
+  CLI::App& devices = *app.add_subcommand("devices", "List the devices that work can run on");
+  devices.add_flag("--json", json, "Print JSON");
+  devices.callback([&json] { run_devices(json); });
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(fmt::format("{}; see --help", error.what()));
+  }
+  if (app.get_subcommands().empty()) throw UsageError("give a command: filter or devices; see --help");
+  return 0;
+}
+
+/// Messages quote file names and contents, whose control characters must not reach the terminal.
+int report(std::string_view message, int status) {
+  std::string text;
+  for (const unsigned char byte : message) {
+    text += std::iscntrl(byte) != 0 ? fmt::format("\\x{:02x}", byte) : std::string(1, static_cast<char>(byte));
+  }
+  std::fprintf(stderr, "pixkern: %s\n", text.c_str());
+  return status;
+}
+
+}  // namespace
+}  // namespace pixkern::cli
+
+int main(int argc, char** argv) {
+  namespace cli = pixkern::cli;
+  // A file size limit then fails the write, which removes its draft, and does not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return cli::run(argc, argv);
+  } catch (const cli::UsageError& error) {
+    return cli::report(error.what(), cli::kWrongUsage);
+  } catch (const std::bad_alloc&) {
+    return cli::report("out of memory", cli::kFailed);
+  } catch (const std::exception& error) {
+    return cli::report(error.what(), cli::kFailed);
+  }
+}

@@ -1,0 +1,34 @@
+# Sets PIXKERN_HAS_CUDA, and picks the architectures unless CMAKE_CUDA_ARCHITECTURES names them.
+set(PIXKERN_HAS_CUDA OFF)
+if(PIXKERN_CUDA)
+  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH PATH_SUFFIXES bin PATHS /usr/local/cuda)
+  if(CMAKE_CUDA_COMPILER)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version)
+    if(nvcc_version MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
+      set(PIXKERN_HAS_CUDA ON)
+    endif()
+  endif()
+endif()
+if(NOT PIXKERN_HAS_CUDA)
+  message(STATUS "pixkern: building for the CPU alone (GPUs need the CUDA toolkit, 12 or later)")
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_ARCHITECTURES)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE present RESULT_VARIABLE failed ERROR_QUIET)
+  string(REPLACE "." "" present "${present}")
+  string(REGEX MATCHALL "[0-9]+" present "${present}")
+  list(REMOVE_DUPLICATES present)
+  list(FILTER present EXCLUDE REGEX "^([1-6].|7[0-4])$")  # Older than 7.5.
+  if(failed OR NOT present)
+    set(present 90)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${present})
+endif()
+message(STATUS "pixkern: building for CUDA architectures ${CMAKE_CUDA_ARCHITECTURES}")
+
+# nvcc 13.0 with GCC 12 crashes on ordinary C++20.
+set(CMAKE_CUDA_STANDARD 17)
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pixkern {
+
+/// Where pixels live and work runs. Naming a device is free; using an absent one throws.
+class Device {
+ public:
+  enum class Kind { cpu, cuda };
+
+  static constexpr Device cpu() { return {Kind::cpu, 0}; }
+  static constexpr Device cuda(int index = 0) { return {Kind::cuda, index}; }
+  /// Reads "cpu", "cuda" or "cuda:N".
+  static Device parse(std::string_view name);
+
+  constexpr Kind kind() const { return kind_; }
+  constexpr int index() const { return index_; }
+  /// "cpu" or "cuda:N".
+  std::string name() const;
+
+  friend constexpr bool operator==(Device a, Device b) {
+    return a.kind_ == b.kind_ && a.index_ == b.index_;
+  }
+  friend constexpr bool operator!=(Device a, Device b) { return !(a == b); }
+
+ private:
+  constexpr Device(Kind kind, int index) : kind_(kind), index_(index) {}
+
+  Kind kind_;
+  int index_;
+};
+
+struct DeviceInfo {
+  Device device;
+  std::string description;
+  std::int64_t memory_bytes;
+};
+
+/// The CPU, then each GPU that this build can use.
+std::vector<DeviceInfo> devices();
+
+/// A queue of GPU work. Copies name the same queue. CPU calls ignore it and finish before they return.
+class Stream {
+ public:
+  /// The default stream of whichever device the call runs on.
+  Stream() = default;
+  /// A new stream, which lives as long as a copy of it or an Image made on it.
+  explicit Stream(Device device);
+  /// Borrows a cudaStream_t, which must outlive every Image made on it.
+  static Stream borrow(void* native) { return Stream(std::shared_ptr<void>(std::shared_ptr<void>(), native)); }
+
+  void* native() const { return native_.get(); }
+
+ private:
+  explicit Stream(std::shared_ptr<void> native) : native_(std::move(native)) {}
+
+  std::shared_ptr<void> native_;
+};
+
+/// Waits for the work queued on a stream of `device`.
+void synchronize(Device device, const Stream& stream = {});
+
+/// Caps the threads of each CPU call, for the whole process. 0, the default, means all cores.
+void set_thread_limit(int threads);
+/// The threads that a CPU call may use.
+int thread_limit();
+
+}  // namespace pixkern

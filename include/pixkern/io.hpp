@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include <pixkern/image.hpp>
+
+namespace pixkern {
+
+/// Files that claim more pixels than this are refused before any memory is taken.
+inline constexpr std::int64_t kMaxFilePixels = std::int64_t{1} << 30;
+
+/// What a file holds beside its pixels.
+struct Metadata {
+  std::vector<std::uint8_t> icc_profile = {};
+};
+
+struct WriteOptions {
+  /// For JPEG, 1 to 100.
+  int quality = 90;
+  /// Stored by PNG and JPEG.
+  Metadata metadata = {};
+};
+
+/// Reads a PNG, JPEG, PGM or PPM file, known by its content, into host memory, upright.
+Image read(const std::filesystem::path& path, Metadata* metadata = nullptr);
+
+/// Writes the format that the extension names: .png, .jpg, .jpeg, .pgm, .ppm, .pnm or .npy. The file
+/// appears whole or not at all. A GPU image is read on its device's default stream.
+void write(const std::filesystem::path& path, ConstView image, const WriteOptions& options = {});
+
+/// Throws what `write` would for such an image, so that a caller can ask before the work is done.
+void check_writable(const std::filesystem::path& path, PixelType type, const Shape& shape);
+
+}  // namespace pixkern

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <pixkern/border.hpp>
+#include <pixkern/device.hpp>
+#include <pixkern/error.hpp>
+#include <pixkern/filter.hpp>
+#include <pixkern/image.hpp>
+#include <pixkern/io.hpp>
+#include <pixkern/kernel.hpp>

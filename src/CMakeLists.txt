@@ -1,0 +1,26 @@
+find_package(hwy 1.0.3 REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(TBB REQUIRED)
+
+add_library(pixkern SHARED
+  core/device.cpp core/image.cpp core/kernel.cpp core/taps.cpp core/view.cpp
+  ops/correlate.cpp ops/devices.cpp
+  cpu/backend.cpp cpu/correlate.cpp cpu/pair_plan.cpp cpu/parallel.cpp cpu/row_kernels.cpp
+  cuda/band_plan.cpp
+  io/file.cpp io/io.cpp io/jpeg.cpp io/npy.cpp io/orientation.cpp io/png.cpp io/pnm.cpp)
+add_library(pixkern::pixkern ALIAS pixkern)
+target_compile_features(pixkern INTERFACE cxx_std_17)
+target_include_directories(pixkern PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_link_libraries(pixkern PRIVATE fmt::fmt hwy::hwy JPEG::JPEG PNG::PNG TBB::tbb)
+# The vector loops keep arrays of vectors, which need a size that is known when compiling.
+target_compile_definitions(pixkern PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+
+if(PIXKERN_HAS_CUDA)
+  target_sources(pixkern PRIVATE
+    cuda/architecture.cu cuda/backend.cpp cuda/banded.cu cuda/gpu.cpp cuda/operand.cu cuda/tiled.cu)
+  target_link_libraries(pixkern PRIVATE CUDA::cudart_static)
+else()
+  target_sources(pixkern PRIVATE cuda/absent.cpp)
+endif()

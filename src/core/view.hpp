@@ -1,0 +1,25 @@
+// Checks on shapes and views that every operation shares.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <pixkern/image.hpp>
+
+namespace pixkern {
+
+/// Keeps sample coordinates, with any border around them, within an int.
+inline constexpr std::int64_t kMaxImageSide = std::int64_t{1} << 28;
+
+/// Such as "640x480", "640x480x3" or "8 of 640x480x3".
+std::string describe(const Shape& shape);
+
+/// `operation` and `role` (such as "input") go into the message.
+void check_shape(std::string_view operation, std::string_view role, const Shape& shape);
+void check_view(std::string_view operation, std::string_view role, const ConstView& view);
+
+/// Whether the two ranges of addresses meet.
+bool may_overlap(const ConstView& a, const ConstView& b);
+
+}  // namespace pixkern

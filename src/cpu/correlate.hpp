@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "core/correlation.hpp"
+
+namespace pixkern::cpu {
+
+std::vector<Algorithm> algorithms(const Correlation& job);
+void correlate(const Correlation& job, Algorithm algorithm);
+
+}  // namespace pixkern::cpu

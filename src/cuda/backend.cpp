@@ -1,0 +1,130 @@
+#include "cuda/backend.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "core/fail.hpp"
+#include "cuda/band_plan.hpp"
+#include "cuda/gpu.hpp"
+#include "cuda/kernels.hpp"
+
+namespace pixkern::cuda {
+namespace {
+
+/// Roughly the microseconds that an H100 takes over 8 million samples; only the order matters.
+double cost(const Correlation& job, Algorithm algorithm) {
+  if (algorithm == Algorithm::banded) return 6 + 0.55 * BandShape(job).bands();
+  const double per_tap = job.is_narrow() ? 0.8 : 2.5;
+  const double width = job.taps.width;
+  const double height = job.taps.height;
+  return algorithm == Algorithm::dense ? 30 + per_tap * width * height
+                                       : 70 + per_tap * (2 * width + height);
+}
+
+bool is_packed(const ConstView& view) {
+  return view.row_stride == view.row_bytes() &&
+         view.image_stride == view.row_stride * view.shape.height;
+}
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(int index) : gpu_(index) {}
+
+  std::shared_ptr<void> allocate(std::int64_t bytes, const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    return gpu_.allocate(bytes, stream);
+  }
+
+  void copy(const ConstView& source, const View& destination, const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    if (is_packed(source) && is_packed(destination)) {
+      check(cudaMemcpyAsync(destination.data, source.data, source.image_stride * source.shape.batch,
+                            cudaMemcpyDefault, native(stream)),
+            "copy");
+    } else {
+      for (std::int64_t image = 0; image < source.shape.batch; ++image) {
+        check(cudaMemcpy2DAsync(destination.row(0, image), destination.row_stride,
+                                source.row(0, image), source.row_stride, source.row_bytes(),
+                                source.shape.height, cudaMemcpyDefault, native(stream)),
+              "copy");
+      }
+    }
+    if (destination.device == Device::cpu()) synchronize(stream);
+  }
+
+  // A blocking stream, so that work on the default stream, such as an upload, is ordered with it.
+  std::shared_ptr<void> create_stream() const override {
+    const CurrentDevice current(gpu_.index);
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreate(&stream), "create a stream");
+    return std::shared_ptr<CUstream_st>(stream, cudaStreamDestroy);
+  }
+
+  void synchronize(const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    check(cudaStreamSynchronize(native(stream)), "finish the queued work");
+  }
+
+  std::vector<Algorithm> algorithms(const Correlation& job) const override {
+    std::vector<Algorithm> all;
+    if (banded_takes(gpu_, job)) all.push_back(Algorithm::banded);
+    if (job.has_dense_form()) all.push_back(Algorithm::dense);
+    if (job.taps.separable()) all.push_back(Algorithm::separable);
+    std::ranges::sort(all, {}, [&](Algorithm algorithm) { return cost(job, algorithm); });
+    return all;
+  }
+
+  void correlate(const Correlation& job, Algorithm algorithm) const override {
+    const CurrentDevice current(gpu_.index);
+    if (algorithm == Algorithm::banded) {
+      correlate_banded(gpu_, job);
+    } else {
+      correlate_tiled(gpu_, job, algorithm);
+    }
+  }
+
+ private:
+  Gpu gpu_;
+};
+
+void check_present(int index) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess && index >= 0 && index < count) return;
+  std::string cause = status == cudaSuccess ? fmt::format("the GPUs are numbered 0 to {}", count - 1)
+                                            : cudaGetErrorString(status);
+  if (status == cudaErrorInsufficientDriver) {
+    cause = fmt::format("found no NVIDIA driver for CUDA {}", CUDART_VERSION / 1000);
+  }
+  fail<Error::Kind::device>("cuda:{} is not available: {}; use the cpu device, or list the devices",
+                            index, cause);
+}
+
+}  // namespace
+
+const Backend& backend(int index) {
+  static std::mutex mutex;
+  // Never destroyed: a static Image or a detached thread may outlast any other order.
+  static auto& backends = *new std::map<int, CudaBackend>;
+  const std::scoped_lock lock(mutex);
+  if (!backends.contains(index)) check_present(index);
+  return backends.try_emplace(index, index).first->second;
+}
+
+std::vector<DeviceInfo> devices() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess) return {};
+  std::vector<DeviceInfo> all;
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp gpu = {};
+    check(cudaGetDeviceProperties(&gpu, index), "query the GPU");
+    if (10 * gpu.major + gpu.minor < oldest_architecture()) continue;
+    all.push_back({Device::cuda(index),
+                   fmt::format("{}, compute capability {}.{}", gpu.name, gpu.major, gpu.minor),
+                   static_cast<std::int64_t>(gpu.totalGlobalMem)});
+  }
+  return all;
+}
+
+}  // namespace pixkern::cuda

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "core/backend.hpp"
+
+namespace pixkern::cuda {
+
+/// Throws, with the cause, if there is no such GPU or this build cannot run on it.
+const Backend& backend(int index);
+std::vector<DeviceInfo> devices();
+
+}  // namespace pixkern::cuda

@@ -1,0 +1,91 @@
+#include "cuda/gpu.hpp"
+
+#include <limits>
+
+#include "core/fail.hpp"
+#include "cuda/kernels.hpp"
+
+namespace pixkern::cuda {
+namespace {
+
+int attribute(cudaDeviceAttr name, int index) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, name, index), "query the GPU");
+  return value;
+}
+
+cudaMemPool_t create_pool(int index) {
+  cudaMemPoolProps properties = {};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = index;
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+  // Keeping memory between calls makes allocation cheap; the cap leaves the rest to the program.
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "query the GPU");
+  std::uint64_t kept_bytes = total / 8;
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
+        "create a memory pool");
+  return pool;
+}
+
+}  // namespace
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Reported here, so that it does not fail a later call too.
+  fail<Error::Kind::device>("cuda: could not {}: {}", action, cudaGetErrorString(status));
+}
+
+unsigned grid_size(std::int64_t blocks) {
+  if (blocks > std::numeric_limits<int>::max() / 2) {
+    fail("cuda: {} tiles are too many for one call; split the batch", blocks);
+  }
+  return static_cast<unsigned>(blocks);
+}
+
+// The index has been checked, so these fail only with the whole context, which the next call reports.
+CurrentDevice::CurrentDevice(int index) noexcept : index_(index), previous_(index) {
+  cudaGetDevice(&previous_);
+  if (previous_ != index_) cudaSetDevice(index_);
+}
+
+CurrentDevice::~CurrentDevice() {
+  if (previous_ != index_) cudaSetDevice(previous_);
+}
+
+Gpu::Gpu(int device_index) : index(device_index) {
+  const CurrentDevice current(index);
+  if (const cudaError_t status = query_architecture(architecture); status != cudaSuccess) {
+    cudaGetLastError();
+    fail<Error::Kind::device>(
+        "cuda:{} (compute capability {}.{}) is not available: {}; use the cpu device, or build for "
+        "this GPU with CUDA_ARCH",
+        index, attribute(cudaDevAttrComputeCapabilityMajor, index),
+        attribute(cudaDevAttrComputeCapabilityMinor, index), cudaGetErrorString(status));
+  }
+  multiprocessors = attribute(cudaDevAttrMultiProcessorCount, index);
+  shared_bytes_per_multiprocessor = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, index);
+  shared_bytes_per_block = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
+  prepare_banded(*this);
+  pool = create_pool(index);
+}
+
+std::shared_ptr<void> Gpu::allocate(std::int64_t bytes, const Stream& stream) const {
+  void* memory = nullptr;
+  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, native(stream));
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    fail<Error::Kind::memory>("cuda:{}: no memory for {} bytes; free some, or use the cpu device",
+                              index, bytes);
+  }
+  check(status, "allocate memory");
+  return {memory, [device = index, stream](void* pointer) {
+            const CurrentDevice current(device);
+            cudaFreeAsync(pointer, native(stream));
+          }};
+}
+
+}  // namespace pixkern::cuda

@@ -1,0 +1,51 @@
+// One GPU, as the kernels' launchers see it.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <memory>
+
+#include <pixkern/device.hpp>
+
+namespace pixkern::cuda {
+
+/// Throws unless `status` is success. `action` completes "could not ...".
+void check(cudaError_t status, const char* action);
+
+/// The blocks of a one-dimensional grid; throws if there are too many.
+unsigned grid_size(std::int64_t blocks);
+
+inline cudaStream_t native(const Stream& stream) {
+  return static_cast<cudaStream_t>(stream.native());
+}
+
+/// Makes a GPU current on this thread, and puts the caller's back afterwards.
+class CurrentDevice {
+ public:
+  explicit CurrentDevice(int index) noexcept;
+  ~CurrentDevice();
+  CurrentDevice(const CurrentDevice&) = delete;
+  CurrentDevice& operator=(const CurrentDevice&) = delete;
+
+ private:
+  int index_;
+  int previous_;
+};
+
+struct Gpu {
+  explicit Gpu(int device_index);
+
+  /// Memory from `pool`, valid and later freed in the order of `stream`.
+  std::shared_ptr<void> allocate(std::int64_t bytes, const Stream& stream) const;
+
+  int index;
+  /// What the code that runs here was compiled for, such as 90. It can be older than the GPU.
+  int architecture = 0;
+  int multiprocessors = 0;
+  int shared_bytes_per_multiprocessor = 0;
+  int shared_bytes_per_block = 0;
+  cudaMemPool_t pool = nullptr;
+};
+
+}  // namespace pixkern::cuda

@@ -1,0 +1,75 @@
+// Launching, and cutting an image into tiles.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+#include <pixkern/image.hpp>
+
+#include "core/portable.hpp"
+#include "cuda/gpu.hpp"
+
+namespace pixkern::cuda {
+
+/// From compute capability 9.0 a kernel starts while the one before it drains, which hides the gap
+/// between the two. Every kernel therefore calls this before it touches global memory.
+__device__ inline void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+struct Grid {
+  unsigned blocks;
+  int threads;
+  int shared_bytes;
+};
+
+template <class Arguments>
+void launch(void (*kernel)(Arguments), Grid grid, const Gpu& gpu, const Stream& stream,
+            const Arguments& arguments) {
+  cudaLaunchAttribute early_start = {};
+  early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early_start.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config = {};
+  config.gridDim = grid.blocks;
+  config.blockDim = grid.threads;
+  config.dynamicSmemBytes = grid.shared_bytes;
+  config.stream = native(stream);
+  config.attrs = &early_start;
+  config.numAttrs = gpu.architecture >= 90 ? 1 : 0;
+#ifdef PK_NO_PDL
+  config.numAttrs = 0;
+#endif
+  check(cudaLaunchKernelEx(&config, kernel, arguments), "launch a kernel");
+}
+
+/// A tile's first sample.
+struct Place {
+  int image;
+  int x;
+  int y;
+};
+
+/// Numbers the tiles of a batch in row order, so that no grid dimension limits an image's size.
+template <int kSamples, int kRows>
+struct Tiling {
+  explicit Tiling(const Shape& shape)
+      : across(divide_up<std::int64_t>(shape.row_samples(), kSamples)),
+        down(divide_up<std::int64_t>(shape.height, kRows)),
+        count(grid_size(shape.batch * down * across)) {}
+
+  __device__ Place place(unsigned index) const {
+    const unsigned row = index / across;
+    return {static_cast<int>(row / down), static_cast<int>(index % across) * kSamples,
+            static_cast<int>(row % down) * kRows};
+  }
+
+  unsigned across;
+  unsigned down;
+  unsigned count;
+};
+
+}  // namespace pixkern::cuda

@@ -1,0 +1,48 @@
+#include "cuda/operand.cuh"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/portable.hpp"
+#include "cuda/launch.cuh"
+
+namespace pixkern::cuda {
+namespace {
+
+// With the pointer, within the 4096 bytes of arguments that every toolkit allows.
+constexpr int kParcelWords = 254;
+
+struct Parcel {
+  uint4 words[kParcelWords];
+  uint4* destination;
+};
+
+__global__ void deliver(const __grid_constant__ Parcel parcel) {
+  follow_previous_kernel();
+  parcel.destination[threadIdx.x] = parcel.words[threadIdx.x];
+}
+
+}  // namespace
+
+std::shared_ptr<void> stage(Operand& operand, const void* data, std::size_t bytes, const Gpu& gpu,
+                            const Stream& stream) {
+  if (bytes <= Operand::kInlineBytes) {
+    std::memcpy(operand.inline_words, data, bytes);
+    operand.uploaded = nullptr;
+    return nullptr;
+  }
+  Parcel parcel = {};
+  const auto padded_bytes = static_cast<std::int64_t>(round_up(bytes, sizeof parcel.words));
+  std::shared_ptr<void> scratch = gpu.allocate(padded_bytes, stream);
+  parcel.destination = static_cast<uint4*>(scratch.get());
+  for (std::size_t sent = 0; sent < bytes; sent += sizeof parcel.words) {
+    std::memcpy(parcel.words, static_cast<const char*>(data) + sent,
+                std::min(bytes - sent, sizeof parcel.words));
+    launch(deliver, {1, kParcelWords, 0}, gpu, stream, parcel);
+    parcel.destination += kParcelWords;
+  }
+  operand.uploaded = scratch.get();
+  return scratch;
+}
+
+}  // namespace pixkern::cuda

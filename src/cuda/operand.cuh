@@ -1,0 +1,37 @@
+// Taps on their way to a kernel.
+//
+// They always travel as launch arguments: the kernel's own where they fit, else those of a small
+// kernel that writes them to scratch memory. So nothing is cached or shared between calls, the host
+// never waits, and a captured graph holds its own copy.
+#pragma once
+
+#include <vector_types.h>
+
+#include <cstddef>
+#include <memory>
+
+#include "cuda/gpu.hpp"
+
+namespace pixkern::cuda {
+
+/// Must be part of a __grid_constant__ argument.
+struct Operand {
+#ifndef PK_INLINE
+#define PK_INLINE 1024
+#endif
+  static constexpr std::size_t kInlineBytes = PK_INLINE;
+
+  template <class Value>
+  __device__ const Value* as() const {
+    return static_cast<const Value*>(uploaded != nullptr ? uploaded : inline_words);
+  }
+
+  uint4 inline_words[kInlineBytes / sizeof(uint4)];
+  const void* uploaded;
+};
+
+/// Fills `operand`, and returns any scratch memory, to be held until the kernel is launched.
+[[nodiscard]] std::shared_ptr<void> stage(Operand& operand, const void* data, std::size_t bytes,
+                                          const Gpu& gpu, const Stream& stream);
+
+}  // namespace pixkern::cuda

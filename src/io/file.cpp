@@ -1,0 +1,67 @@
+#include "io/file.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include "io/formats.hpp"
+
+namespace pixkern::io {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+// Renaming over a link would replace the link, and not the file that it names.
+fs::path target_of(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
+
+}  // namespace
+
+void fail_system() { fail_file("{}", std::generic_category().message(errno)); }
+
+File open_file(const fs::path& path, const char* mode) {
+  File file(std::fopen(path.c_str(), mode));
+  if (!file) fail_system();
+  return file;
+}
+
+void read_bytes(std::FILE* file, void* data, std::size_t bytes) {
+  if (std::fread(data, 1, bytes, file) == bytes) return;
+  if (std::ferror(file) != 0) fail_system();
+  fail_file("the file is truncated");
+}
+
+void write_bytes(std::FILE* file, const void* data, std::size_t bytes) {
+  if (std::fwrite(data, 1, bytes, file) != bytes) fail_system();
+}
+
+void check_replaceable(const fs::path& path) {
+  const fs::path target = target_of(path);
+  const fs::path folder = target.parent_path();
+  if (!fs::is_directory(folder)) fail_file("the folder {} does not exist", folder.string());
+  if (access(folder.c_str(), W_OK) != 0) fail_system();
+  if (!fs::exists(target)) return;
+  if (!fs::is_regular_file(target)) fail_file("it exists, and is not an ordinary file");
+  if (access(target.c_str(), W_OK) != 0) fail_system();
+}
+
+void replace_file(const fs::path& path, const std::function<void(std::FILE*)>& fill) {
+  const fs::path target = target_of(path);
+  std::random_device random;
+  const fs::path draft = target.parent_path() / fmt::format(".pixkern-{:08x}.tmp", random());
+  const File file = open_file(draft, "wbx");
+  try {
+    if (fs::exists(target)) fs::permissions(draft, fs::status(target).permissions());
+    fill(file.get());
+    if (std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0) fail_system();
+    fs::rename(draft, target);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove(draft, ignored);
+    throw;
+  }
+}
+
+}  // namespace pixkern::io

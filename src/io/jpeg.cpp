@@ -1,0 +1,124 @@
+#include "io/formats.hpp"
+
+// jpeglib.h needs <cstdio> before it, and jerror.h needs jpeglib.h.
+#include <jpeglib.h>
+
+#include <jerror.h>
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "io/file.hpp"
+#include "io/orientation.hpp"
+
+namespace pixkern::io {
+namespace {
+
+constexpr int kExifMarker = JPEG_APP0 + 1;
+constexpr int kProfileMarker = JPEG_APP0 + 2;
+
+// libjpeg's handlers may leave by any means but returning.
+[[noreturn]] void on_error(j_common_ptr codec) {
+  if (codec->err->msg_code == JERR_FILE_WRITE) fail_system();
+  if (codec->err->msg_code == JWRN_JPEG_EOF) fail_file("the file is truncated");
+  std::array<char, JMSG_LENGTH_MAX> message = {};
+  codec->err->format_message(codec, message.data());
+  fail_file("bad or unsupported JPEG: {}", message.data());
+}
+
+// libjpeg only warns of a damaged scan, and makes up the rest of the picture.
+void on_message(j_common_ptr codec, int level) {
+  if (level >= 0) return;
+  const int code = codec->err->msg_code;
+  // Bytes left over at the end of a scan mean that the decoder lost its place in it.
+  const bool stray_header_bytes = code == JWRN_EXTRANEOUS_DATA &&
+                                  reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number == 0;
+  const bool harmless = stray_header_bytes || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+                        code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_ICC;
+  if (!harmless) on_error(codec);
+}
+
+jpeg_error_mgr throwing_handlers() {
+  jpeg_error_mgr handlers = {};
+  jpeg_std_error(&handlers);
+  handlers.error_exit = on_error;
+  handlers.emit_message = on_message;
+  return handlers;
+}
+
+void read_metadata(jpeg_decompress_struct& codec, Decoded& decoded) {
+  constexpr std::string_view kExifPrefix("Exif\0\0", 6);
+  for (auto* marker = codec.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view text(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (marker->marker != kExifMarker || !text.starts_with(kExifPrefix)) continue;
+    decoded.orientation =
+        exif_orientation(std::span(marker->data, marker->data_length).subspan(kExifPrefix.size()));
+    break;
+  }
+  JOCTET* profile = nullptr;
+  unsigned bytes = 0;
+  if (jpeg_read_icc_profile(&codec, &profile, &bytes) == TRUE) {
+    const std::unique_ptr<void, void (*)(void*)> guard(profile, std::free);
+    decoded.metadata.icc_profile.assign(profile, profile + bytes);
+  }
+}
+
+}  // namespace
+
+Decoded decode_jpeg(std::FILE* file) {
+  jpeg_error_mgr handlers = throwing_handlers();
+  jpeg_decompress_struct codec = {};
+  codec.err = &handlers;
+  jpeg_create_decompress(&codec);
+  const std::unique_ptr<jpeg_decompress_struct, void (*)(j_decompress_ptr)> guard(&codec, jpeg_destroy_decompress);
+  jpeg_stdio_src(&codec, file);
+  jpeg_save_markers(&codec, kExifMarker, 0xFFFF);
+  jpeg_save_markers(&codec, kProfileMarker, 0xFFFF);
+  jpeg_read_header(&codec, TRUE);
+  if (codec.out_color_space != JCS_GRAYSCALE && codec.out_color_space != JCS_RGB) {
+    fail_file("this JPEG is {}; save it as grey or RGB",
+              codec.out_color_space == JCS_CMYK ? "CMYK" : "in an unknown colour space");
+  }
+
+  Decoded decoded = {allocate_claimed(PixelType::uint8, {codec.image_width, codec.image_height, codec.num_components})};
+  read_metadata(codec, decoded);
+  jpeg_start_decompress(&codec);
+  while (codec.output_scanline < codec.output_height) {
+    JSAMPROW row = decoded.image.view().row(codec.output_scanline);
+    jpeg_read_scanlines(&codec, &row, 1);
+  }
+  jpeg_finish_decompress(&codec);
+  return decoded;
+}
+
+void encode_jpeg(std::FILE* file, const ConstView& image, const WriteOptions& options) {
+  if (options.quality < 1 || options.quality > 100) {
+    fail("the quality is {}; use 1 to 100", options.quality);
+  }
+  jpeg_error_mgr handlers = throwing_handlers();
+  jpeg_compress_struct codec = {};
+  codec.err = &handlers;
+  jpeg_create_compress(&codec);
+  const std::unique_ptr<jpeg_compress_struct, void (*)(j_compress_ptr)> guard(&codec, jpeg_destroy_compress);
+  jpeg_stdio_dest(&codec, file);
+  codec.image_width = image.shape.width;
+  codec.image_height = image.shape.height;
+  codec.input_components = image.shape.channels;
+  codec.in_color_space = image.shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg_set_defaults(&codec);
+  jpeg_set_quality(&codec, options.quality, TRUE);
+  jpeg_start_compress(&codec, TRUE);
+  if (const auto& profile = options.metadata.icc_profile; !profile.empty()) {
+    jpeg_write_icc_profile(&codec, profile.data(), profile.size());
+  }
+  while (codec.next_scanline < codec.image_height) {
+    auto* row = const_cast<JSAMPROW>(image.row(codec.next_scanline));
+    jpeg_write_scanlines(&codec, &row, 1);
+  }
+  jpeg_finish_compress(&codec);
+}
+
+}  // namespace pixkern::io
