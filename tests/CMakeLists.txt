@@ -1,0 +1,30 @@
+find_package(GTest REQUIRED CONFIG)
+find_package(hwy REQUIRED)
+include(GoogleTest)
+
+add_library(pixkern_harness STATIC harness.cpp reference/filter.cpp)
+target_include_directories(pixkern_harness PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(pixkern_harness PUBLIC pixkern GTest::gmock_main fmt::fmt PRIVATE hwy::hwy)
+
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE pixkern_harness)
+  # The time goes into the library and the reference, so the cases may compile quickly.
+  target_compile_options(${name} PRIVATE -O0)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+endfunction()
+
+add_test_program(pixkern_tests
+  command_test.cpp filter_test.cpp io_test.cpp plan_test.cpp views_test.cpp)
+target_link_libraries(pixkern_tests PRIVATE nlohmann_json::nlohmann_json)
+add_dependencies(pixkern_tests pixkern_cli draw_scene sharpen)
+if(PIXKERN_HAS_CUDA)
+  target_sources(pixkern_tests PRIVATE cuda_test.cpp)
+  target_link_libraries(pixkern_tests PRIVATE CUDA::cudart_static)
+endif()
+
+# Apart, so that the other tests start without NPP.
+if(TARGET pixkern_npp)
+  add_test_program(pixkern_npp_tests npp_test.cpp)
+  target_link_libraries(pixkern_npp_tests PRIVATE pixkern_npp)
+endif()

@@ -1,0 +1,146 @@
+// The pixkern command and the examples, run as a user would.
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "files.hpp"
+#include "harness.hpp"
+
+namespace pixkern::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+PIXKERN_ON_EACH_DEVICE(CommandOn);
+
+std::string inline_text(const Table& taps) {
+  std::vector<std::string> rows;
+  for (const auto& row : taps) rows.push_back(fmt::format("{}", fmt::join(row, " ")));
+  return fmt::format("'{}'", fmt::join(rows, "; "));
+}
+
+/// What `pixkern filter` makes of a file.
+Pixels filtered(const std::string& arguments, const fs::path& input = "in.png") {
+  const Outcome outcome = run(fmt::format("pixkern filter '{}' -o out.png {}", input.string(), arguments));
+  EXPECT_EQ(outcome.status, 0) << outcome.text;
+  Pixels result = pixels_of(read("out.png"));
+  fs::remove("out.png");
+  return result;
+}
+
+TEST_P(CommandOn, EveryOptionReachesTheFilter) {
+  const Scratch scratch;
+  const Pixels pixels = Random(1).pixels({70, 40, 3});
+  write("in.png", image_of(pixels));
+  const auto expect = [&](const std::string& arguments, const Filter& filter) {
+    EXPECT_TRUE(same_pixels(filtered(arguments + " --device " + device().name()), apply(filter, pixels))) << arguments;
+  };
+  const Table taps = {{-1, 2, 3}, {4, 5, 7}};
+  const std::string kernel = "--kernel " + inline_text(taps);
+  expect(kernel, {taps, {Scale::sum()}});
+  expect(kernel + " --flip --scale 23 --anchor 2,0 --border constant --fill 200 --rounding toward_zero",
+         {taps, {23, Anchor{2, 0}}, {.border = Border::constant, .fill = 200, .rounding = Rounding::toward_zero}, true});
+  expect("--row '1 2 4' --column '3; 1' --extent full --border wrap --threads 1",
+         {outer_product({1, 2, 4}, {3, 1}), {Scale::sum()}, {.border = Border::wrap, .extent = Extent::full}});
+  expect("--column '-1 0 1' --extent valid", {{{-1}, {0}, {1}}, {}, {.extent = Extent::valid}});
+}
+
+TEST_P(CommandOn, LargePhotographsEqualTheReference) {
+  const auto files = corpus("photos-large");
+  if (files.empty()) GTEST_SKIP() << kNoCorpus;
+  const Scratch scratch;
+  const Filter filter = {Random(2).table(9, 9, -20, 99), {Scale::sum()}};
+  const std::string arguments = fmt::format("--kernel {} --device {}", inline_text(filter.taps), device().name());
+  for (const fs::path& file : files) {
+    EXPECT_TRUE(same_pixels(filtered(arguments, file), apply(filter, pixels_of(read(file))))) << file;
+  }
+}
+
+TEST(Command, KernelsAsPeopleWriteThem) {
+  const Scratch scratch;
+  write("in.png", image_of(Random(3).pixels({9, 9})));
+  const Pixels expected = filtered("--kernel '1 -2 3; 4 5 6'");
+  for (const char* text : {"1 -2 3\n4 5 6", "\xEF\xBB\xBF# note\r\n1,-2,3\r\n\r\n4, 5, 6 # more\r\n",
+                           "1;-2;3\n4;5;6\n;;\n", "1\t-2\t+3\r4.0\t5\t6e0\r", "1 -2 3; 4 5 6;\n",
+                           "[[ 1 -2  3]\n [ 4  5  6]]", "{{1, -2, 3}, {4, 5, 6}}"}) {
+    save("kernel.txt", text);
+    EXPECT_TRUE(same_pixels(filtered("--kernel kernel.txt"), expected)) << text;
+  }
+  EXPECT_TRUE(same_pixels(filtered("--kernel '1,-2,3;4,5,6'"), expected));
+}
+
+TEST(Command, SignedResultsGoToNpy) {
+  const Scratch scratch;
+  save("in.pgm", "P2 2 1 255 0 3");
+  ASSERT_EQ(run("pixkern filter in.pgm -o out.npy -k '1 -1' --dtype int16").status, 0);
+  EXPECT_THAT(contents("out.npy"), testing::EndsWith(std::string("\x03\x00\xFD\xFF", 4)));
+}
+
+TEST(Command, AnEdgeFilterKeepsOpacity) {
+  const Scratch scratch;
+  write("in.png", image_of({{3, 1, 2}, {10, 255, 20, 255, 50, 128}}));
+  EXPECT_THAT(filtered("--row '-1 0 1'").samples, ElementsAre(0, 255, 40, 255, 0, 128));
+  EXPECT_THAT(filtered("--row '-1 0 1' --extent valid").samples, ElementsAre(40, 255));
+}
+
+TEST(Command, BadInputIsNamedAndLosesNothing) {
+  const Scratch scratch;
+  write("in.png", image_of(Random(4).pixels({90, 4})));
+  save("cut.png", contents("in.png").substr(0, 200));
+  save("commas.txt", "0,5 1 0,5\n");
+  save("out.png", "precious");
+  const auto before = scratch.names();
+  const auto expect = [&](const std::string& arguments, int status, const std::string& words) {
+    const Outcome outcome = run("pixkern filter -o out.png " + arguments);
+    EXPECT_EQ(outcome.status, status) << arguments;
+    EXPECT_THAT(outcome.text, HasSubstr(words));
+    EXPECT_EQ(contents("out.png"), "precious");
+    EXPECT_EQ(scratch.names(), before);
+  };
+  expect("absent.png -k 1", 1, "absent.png: No such file");
+  expect("cut.png -k 1", 1, "truncated");
+  expect("in.png -k absent.txt", 1, "absent.txt: No such file");
+  expect("in.png --column '1 1 1 1 1' --extent valid", 1, "larger than the 90x4 image");
+  expect("in.png -k 1 --device cuda:99", 1, "cuda:99 is not available");
+  expect("'\x1b[2J' -k 1", 1, "\\x1b[2J");
+  expect("in.png -k '1 2; 3'", 2, "ragged");
+  expect("in.png -k '1 x'", 2, "\"x\" is not a number");
+  expect("in.png -k '1,,2'", 2, "empty");
+  expect("in.png -k commas.txt", 2, "line 1: commas");
+  expect("in.png -k 1 --scale 0", 2, "scale is 0");
+  expect("in.png -k 1 --dtype int16", 2, ".npy");
+  expect("in.png -k 1 --border clamp", 2, "replicate");
+  expect("in.png -k 1 --fill 9", 2, "--border constant");
+  expect("in.png", 2, "--kernel");
+  expect("./out.png -k 1", 2, "--overwrite");
+}
+
+TEST(Command, AFailedWriteLeavesTheOldFile) {
+  const Scratch scratch;
+  write("in.png", image_of(Random(5).pixels({300, 300})));
+  for (const std::string name : {"out.png", "out.jpg", "out.pgm"}) {
+    save(name, "precious");
+    const auto before = scratch.names();
+    const Outcome outcome = run("ulimit -f 8; pixkern filter in.png -k 1 -o " + name);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.text, HasSubstr("File too large"));
+    EXPECT_EQ(contents(name), "precious");
+    EXPECT_EQ(scratch.names(), before);
+  }
+}
+
+TEST(Command, ListsDevices) {
+  EXPECT_THAT(run("pixkern devices").text, testing::StartsWith("cpu "));
+  const auto list = nlohmann::json::parse(run("pixkern devices --json").text);
+  EXPECT_EQ(list.size(), devices().size());
+  EXPECT_EQ(list.at(0).at("device"), "cpu");
+}
+
+TEST(Examples, SharpenTheScene) {
+  const Scratch scratch;
+  ASSERT_EQ(run("draw_scene in.png && sharpen in.png sharp.png").status, 0);
+  EXPECT_TRUE(same_pixels(pixels_of(read("sharp.png")), filtered("-k '0 -1 0; -1 6 -1; 0 -1 0' --border replicate")));
+}
+
+}  // namespace
+}  // namespace pixkern::test

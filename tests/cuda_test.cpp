@@ -1,0 +1,75 @@
+// Filters beside a program's own CUDA calls.
+#include <cuda_runtime_api.h>
+
+#include "core/backend.hpp"
+#include "cuda/kernels.hpp"
+#include "harness.hpp"
+#include "ops/correlate.hpp"
+
+namespace pixkern::test {
+namespace {
+
+class Cuda : public OnGpu {
+ protected:
+  ~Cuda() override {
+    if (native_ != nullptr) cudaStreamDestroy(native_);
+  }
+
+  Stream non_blocking_stream() {
+    EXPECT_EQ(cudaStreamCreateWithFlags(&native_, cudaStreamNonBlocking), cudaSuccess);
+    return Stream::borrow(native_);
+  }
+
+ private:
+  cudaStream_t native_ = nullptr;
+};
+
+TEST_F(Cuda, WrapsAPitchedBufferAndAStream) {
+  const Filter filter = {Random(1).table(9, 9, -9, 99), {.scale = Scale::sum()}};
+  const Pixels pixels = Random(2).pixels({333, 77, 3});
+  void* memory = nullptr;
+  std::size_t pitch = 0;
+  ASSERT_EQ(cudaMallocPitch(&memory, &pitch, pixels.shape.row_samples(), pixels.shape.height), cudaSuccess);
+  const View view(memory, PixelType::uint8, pixels.shape, Device::cuda(), static_cast<std::int64_t>(pitch));
+  const Stream stream = non_blocking_stream();
+  copy(image_of(pixels), view, stream);
+  const Image result = correlate(view, Kernel(filter.taps, filter.kernel), {.stream = stream}).to(Device::cpu());
+  EXPECT_TRUE(same_pixels(pixels_of(result), apply(filter, pixels)));
+  cudaFree(memory);
+}
+
+// The large kernel's taps pass through scratch memory, and the Kernel is gone before the replay.
+TEST_F(Cuda, CallsCanBeCapturedInAGraph) {
+  const Pixels pixels = Random(3).pixels({300, 70});
+  const Image input = image_of(pixels, Device::cuda());
+  const Stream stream = non_blocking_stream();
+  for (const int side : {3, 61}) {
+    const Filter filter = {Random(side).table(side, side, -9, 99), {.scale = Scale::sum()}};
+    Image output = image_of(flat(pixels.shape, 0), Device::cuda());
+    synchronize(Device::cuda());
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    ASSERT_EQ(cudaStreamBeginCapture(cuda::native(stream), cudaStreamCaptureModeGlobal), cudaSuccess);
+    correlate(input, output, Kernel(filter.taps, filter.kernel), {.stream = stream});
+    ASSERT_EQ(cudaStreamEndCapture(cuda::native(stream), &graph), cudaSuccess);
+    ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
+    ASSERT_EQ(cudaGraphLaunch(replay, cuda::native(stream)), cudaSuccess);
+    EXPECT_TRUE(same_pixels(pixels_of(output.to(Device::cpu(), stream)), apply(filter, pixels)));
+    cudaGraphExecDestroy(replay);
+    cudaGraphDestroy(graph);
+  }
+}
+
+TEST_F(Cuda, TensorCoresAreChosenWhereTheCodeHasThem) {
+  int architecture = 0;
+  ASSERT_EQ(cuda::query_architecture(architecture), cudaSuccess);
+  Image image(PixelType::uint8, {64, 64, 3}, Device::cuda());
+  const Kernel kernel = Random(4).table(9, 9, -32768, 32767);
+  const FilterOptions options;
+  const Correlation job = plan_correlation(Direction::correlate, image, image, kernel, options);
+  EXPECT_EQ(backend_for(Device::cuda()).algorithms(job).front(),
+            architecture >= 80 ? Algorithm::banded : Algorithm::dense);
+}
+
+}  // namespace
+}  // namespace pixkern::test

@@ -1,0 +1,212 @@
+#include "harness.hpp"
+
+#include <fmt/ranges.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+
+#include "core/backend.hpp"
+#include "core/view.hpp"
+#include "ops/correlate.hpp"
+
+void pixkern::PrintTo(Device device, std::ostream* out) { *out << device.name(); }
+
+namespace pixkern::test {
+namespace {
+
+constexpr int kSentinel = 0xA5;
+
+/// A view inside a buffer of sentinels. An input ends with its buffer, where a sanitizer sees any
+/// read past it.
+class Placed {
+ public:
+  Placed(PixelType type, Shape shape, Placement placement, int trailing, Device device)
+      : type_(type),
+        shape_(shape),
+        offset_(std::int64_t{placement.offset} * size_of(type)),
+        row_stride_((shape.row_samples() + placement.row_padding) * size_of(type)),
+        image_stride_(row_stride_ * shape.height + std::int64_t{placement.image_padding} * size_of(type)),
+        buffer_(image_of(flat({bytes() + trailing, 1}, kSentinel), device)) {}
+
+  View view() { return view_in(buffer_); }
+
+  bool sentinels_are_intact() const {
+    Image host = buffer_.to(Device::cpu());
+    const View view = view_in(host);
+    for (std::int64_t image = 0; image < shape_.batch; ++image) {
+      for (std::int64_t y = 0; y < shape_.height; ++y) {
+        std::fill_n(view.row(y, image), view.row_bytes(), kSentinel);
+      }
+    }
+    const std::uint8_t* first = host.view().row(0);
+    return std::count(first, first + host.shape().width, kSentinel) == host.shape().width;
+  }
+
+ private:
+  std::int64_t bytes() const {
+    return offset_ + (shape_.batch - 1) * image_stride_ + (shape_.height - 1) * row_stride_ +
+           shape_.row_samples() * size_of(type_);
+  }
+
+  View view_in(Image& buffer) const {
+    return {buffer.view().row(0) + offset_, type_, shape_, buffer.device(), row_stride_, image_stride_};
+  }
+
+  PixelType type_;
+  Shape shape_;
+  std::int64_t offset_;
+  std::int64_t row_stride_;
+  std::int64_t image_stride_;
+  Image buffer_;
+};
+
+std::string describe(const Case& test, const Kernel& kernel) {
+  const FilterOptions& options = test.filter.options;
+  const auto placement = [](const Placement& at) {
+    return fmt::format("{}", std::vector{at.offset, at.row_padding, at.image_padding});
+  };
+  return fmt::format(
+      "image {}, kernel {}x{} {:.200}, scale {}, anchor ({}, {}), flip {}, border {}, fill {}, "
+      "extent {}, rounding {}, dtype {}, placements {} {}",
+      pixkern::describe(test.input.shape), kernel.width(), kernel.height(),
+      fmt::format("{}", test.filter.taps), kernel.scale(), kernel.anchor().x, kernel.anchor().y,
+      test.filter.flip, static_cast<int>(options.border), options.fill,
+      static_cast<int>(options.extent), static_cast<int>(options.rounding),
+      name_of(options.dtype.value_or(PixelType::uint8)), placement(test.input_placement),
+      placement(test.output_placement));
+}
+
+void for_each_instruction_set(Device device, const std::function<void()>& run) {
+  if (device != Device::cpu()) {
+    run();
+    return;
+  }
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    run();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+void check_against(Device device, const Case& test, const Pixels& expected) {
+  const Filter& filter = test.filter;
+  const Kernel kernel = test.kernel ? *test.kernel : Kernel(filter.taps, filter.kernel);
+  SCOPED_TRACE(describe(test, kernel));
+  Placed placed_input(PixelType::uint8, test.input.shape, test.input_placement, 0, device);
+  const View input = placed_input.view();
+  copy(image_of(test.input), input);
+
+  const Image result = filter.flip ? convolve(input, kernel, filter.options)
+                                   : correlate(input, kernel, filter.options);
+  ASSERT_TRUE(same_pixels(pixels_of(result), expected)) << "from the public call";
+
+  const Backend& backend = backend_for(device);
+  const auto plan = [&](const View& output) {
+    return plan_correlation(filter.flip ? Direction::convolve : Direction::correlate, input, output, kernel, filter.options);
+  };
+  const auto fresh_output = [&] { return Placed(result.type(), expected.shape, test.output_placement, 64, device); };
+  for (const Algorithm algorithm : backend.algorithms(plan(fresh_output().view()))) {
+    SCOPED_TRACE(fmt::format("algorithm {}", static_cast<int>(algorithm)));
+    for_each_instruction_set(device, [&] {
+      Placed output = fresh_output();
+      backend.correlate(plan(output.view()), algorithm);
+      EXPECT_TRUE(same_pixels(pixels_of(output.view()), expected));
+      EXPECT_TRUE(output.sentinels_are_intact());
+    });
+  }
+  EXPECT_TRUE(same_pixels(pixels_of(input), test.input)) << "the input changed";
+}
+
+/// Calls `visit` with a typed pointer to a packed host image's samples.
+void with_samples(Image& image, auto visit) {
+  const View view = image;
+  switch (view.type) {
+    case PixelType::uint8: visit(view.row<std::uint8_t>(0)); break;
+    case PixelType::uint16: visit(view.row<std::uint16_t>(0)); break;
+    case PixelType::int16: visit(view.row<std::int16_t>(0)); break;
+  }
+}
+
+}  // namespace
+
+void require(Device device) {
+  try {
+    synchronize(device);
+  } catch (const Error& error) {
+    const char* required = std::getenv("PIXKERN_REQUIRE_GPU");
+    if (required != nullptr && std::string_view(required) == "1") FAIL() << error.what();
+    GTEST_SKIP() << error.what();
+  }
+}
+
+void check(Device device, const Case& test) {
+  check_against(device, test, reference::apply(test.filter, test.input));
+}
+
+void check(Device device, const Case& test, const std::vector<int>& expected) {
+  const Pixels defined = reference::apply(test.filter, test.input);
+  ASSERT_TRUE(same_pixels(defined, {defined.shape, expected})) << "from the reference";
+  check_against(device, test, defined);
+}
+
+testing::AssertionResult same_pixels(const Pixels& actual, const Pixels& expected) {
+  const Shape& shape = expected.shape;
+  if (actual.shape != shape || actual.samples.size() != expected.samples.size()) {
+    return testing::AssertionFailure() << fmt::format(
+               "{} samples in {}, not {} in {}", actual.samples.size(), pixkern::describe(actual.shape),
+               expected.samples.size(), pixkern::describe(shape));
+  }
+  const auto [got, wanted] = std::ranges::mismatch(actual.samples, expected.samples);
+  if (got == actual.samples.end()) return testing::AssertionSuccess();
+  const auto index = got - actual.samples.begin();
+  return testing::AssertionFailure() << fmt::format("sample {} of row {} is {}, not {}", index % shape.row_samples(),
+                                                    index / shape.row_samples(), *got, *wanted);
+}
+
+Pixels row_of(std::vector<int> samples) { return {{std::ssize(samples), 1}, std::move(samples)}; }
+
+Pixels flat(Shape shape, int value) { return {shape, std::vector<int>(shape.samples(), value)}; }
+
+Pixels pixels_of(ConstView view) {
+  Image host(view, Device::cpu());
+  Pixels pixels = {view.shape, {}};
+  with_samples(host, [&](auto* first) { pixels.samples.assign(first, first + view.shape.samples()); });
+  return pixels;
+}
+
+Image image_of(const Pixels& pixels, Device device, PixelType type) {
+  Image host(type, pixels.shape);
+  with_samples(host, [&](auto* first) { std::ranges::copy(pixels.samples, first); });
+  return host.to(device);
+}
+
+Table outer_product(const std::vector<double>& row, const std::vector<double>& column) {
+  Table table(column.size(), row);
+  for (std::size_t y = 0; y < column.size(); ++y) {
+    for (double& tap : table[y]) tap *= column[y];
+  }
+  return table;
+}
+
+Pixels Random::pixels(Shape shape) {
+  Pixels noise = flat(shape, 0);
+  for (int& sample : noise.samples) sample = between(0, 255);
+  return noise;
+}
+
+std::vector<double> Random::taps(int count, int low, int high) {
+  std::vector<double> values(count);
+  for (double& value : values) value = between(low, high);
+  return values;
+}
+
+Table Random::table(int width, int height, int low, int high) {
+  Table rows(height);
+  for (auto& row : rows) row = taps(width, low, high);
+  return rows;
+}
+
+}  // namespace pixkern::test

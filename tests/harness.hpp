@@ -1,0 +1,106 @@
+// The one harness: a case runs on each device, instruction set and algorithm that can be forced.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <random>
+#include <string>
+
+#include <pixkern/pixkern.hpp>
+
+#include "reference/filter.hpp"
+
+namespace pixkern {
+
+// GoogleTest finds this by its name.
+void PrintTo(Device device, std::ostream* out);  // NOLINT(readability-identifier-naming)
+
+}  // namespace pixkern
+
+namespace pixkern::test {
+
+using reference::Filter;
+using reference::Pixels;
+using reference::Table;
+
+inline constexpr Border kBorders[] = {Border::constant, Border::replicate, Border::reflect,
+                                      Border::mirror, Border::wrap};
+
+/// Skips the test where `device` is absent, or fails it under PIXKERN_REQUIRE_GPU=1.
+void require(Device device);
+
+class OnGpu : public testing::Test {
+ protected:
+  void SetUp() override { require(Device::cuda()); }
+};
+
+class OnDevice : public testing::TestWithParam<Device> {
+ protected:
+  void SetUp() override { require(device()); }
+  static Device device() { return GetParam(); }
+};
+
+#define PIXKERN_ON_EACH_DEVICE(Suite)                                               \
+  using Suite = ::pixkern::test::OnDevice;                                          \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Device::cpu(), Device::cuda()), \
+                           [](const auto& test) { return test.index == 0 ? "cpu" : "cuda"; })
+
+/// Where a view lies in its buffer, in samples. Sentinels fill the rest.
+struct Placement {
+  int offset = 0;
+  int row_padding = 0;
+  int image_padding = 0;
+};
+
+struct Case {
+  Pixels input;
+  Filter filter;
+  /// Replaces the Kernel that would be made from the filter's taps.
+  std::optional<Kernel> kernel = std::nullopt;
+  Placement input_placement = {};
+  Placement output_placement = {};
+};
+
+/// Checks the public call, and every way to force it, against the reference.
+void check(Device device, const Case& test);
+/// The same, and that the reference gives `expected`.
+void check(Device device, const Case& test, const std::vector<int>& expected);
+
+testing::AssertionResult same_pixels(const Pixels& actual, const Pixels& expected);
+
+Pixels row_of(std::vector<int> samples);
+Pixels flat(Shape shape, int value);
+Pixels pixels_of(ConstView view);
+Image image_of(const Pixels& pixels, Device device = Device::cpu(), PixelType type = PixelType::uint8);
+Table outer_product(const std::vector<double>& row, const std::vector<double>& column);
+
+class Random {
+ public:
+  explicit Random(std::uint32_t seed) : engine_(seed) {}
+
+  /// Both ends included.
+  int between(int low, int high) { return low + static_cast<int>(engine_() % (high - low + 1U)); }
+
+  template <class Value>
+  Value one_of(std::initializer_list<Value> values) {
+    return values.begin()[between(0, static_cast<int>(values.size()) - 1)];
+  }
+
+  Pixels pixels(Shape shape);
+  std::vector<double> taps(int count, int low, int high);
+  Table table(int width, int height, int low, int high);
+
+ private:
+  std::mt19937 engine_;
+};
+
+/// Matches a callable that throws an Error whose message holds `words`.
+inline auto fails_with(const std::string& words) {
+  return testing::ThrowsMessage<Error>(testing::HasSubstr(words));
+}
+
+}  // namespace pixkern::test

@@ -1,0 +1,43 @@
+// convolve beside nppiFilterBorder_8u_C1R.
+#include <cstdlib>
+
+#include "harness.hpp"
+#include "npp_filter.hpp"
+
+namespace pixkern::test {
+namespace {
+
+using Npp = OnGpu;
+
+// NPP divides in floating point, and so lands one level off on a few pixels in 100,000.
+void check_agreement(int width, int height, std::optional<Anchor> anchor = {}) {
+  Random random(width);
+  const Pixels noise = random.pixels({1024, 1024});
+  const Filter filter = {random.table(width, height, -10, 109),
+                         {Scale::sum(), anchor},
+                         {.border = Border::replicate, .rounding = Rounding::toward_zero},
+                         true};
+  const Kernel kernel(filter.taps, filter.kernel);
+  const Image input = image_of(noise, Device::cuda());
+  const Pixels ours = pixels_of(convolve(input, kernel, filter.options));
+  ASSERT_TRUE(same_pixels(ours, apply(filter, noise)));
+
+  Image output(PixelType::uint8, noise.shape, Device::cuda());
+  bench::NppFilter(filter.taps, kernel.anchor(), kernel.scale())(input, output);
+  const Pixels theirs = pixels_of(output);
+  int differing = 0;
+  for (std::size_t i = 0; i < ours.samples.size(); ++i) {
+    ASSERT_LE(std::abs(ours.samples[i] - theirs.samples[i]), 1) << "at sample " << i;
+    if (ours.samples[i] != theirs.samples[i]) ++differing;
+  }
+  std::printf("%dx%d: %d of %zu pixels differ by one\n", width, height, differing, ours.samples.size());
+  EXPECT_LE(differing, ours.samples.size() / 10000);
+}
+
+TEST_F(Npp, Agrees3x3) { check_agreement(3, 3); }
+TEST_F(Npp, Agrees5x5) { check_agreement(5, 5); }
+TEST_F(Npp, Agrees9x9) { check_agreement(9, 9); }
+TEST_F(Npp, AgreesOnAnchors) { check_agreement(4, 6, Anchor{1, 4}); }
+
+}  // namespace
+}  // namespace pixkern::test
