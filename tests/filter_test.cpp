@@ -212,6 +212,20 @@ TEST_P(Sweep, ManyTiles) {
   check(device(), {random.pixels({171, 65, 3, 150}), {random.table(4, 2, -20, 999), kNormalised}});
 }
 
+// Two pixels spell out every sum below 65536, and a third lifts them to where a reciprocal errs most.
+TEST_P(Sweep, EveryRoundingPoint) {
+  Pixels digits = {{3, 2 << 16}, {}};
+  for (int sum = 0; sum < digits.shape.height; ++sum) {
+    digits.samples.insert(digits.samples.end(), {sum & 255, sum >> 8 & 255, sum < 65536 ? 0 : 255});
+  }
+  for (const int scale : {1, 2, 3, 49, 256, 4050, 8191, 16381, 16382, 16383, 16384, 65535}) {
+    for (const Rounding rounding : {Rounding::nearest, Rounding::toward_zero}) {
+      const Table taps = {{1, 256, scale - 257.0}};
+      check(device(), {digits, {taps, {.scale = scale}, {.extent = Extent::valid, .rounding = rounding}}});
+    }
+  }
+}
+
 TEST_P(Sweep, VeryLongKernels) {
   Random random(8);
   check(device(), {random.pixels({700, 3, 4}), {random.table(600, 2, -20, 99), kNormalised}});

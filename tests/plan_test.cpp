@@ -57,7 +57,7 @@ TEST(Arithmetic, BordersFoldAsDefined) {
   for (const Border border : kBorders) {
     for (int size = 1; size < 8; ++size) {
       for (int index = -40; index < 40; ++index) {
-        ASSERT_EQ(fold(index, size, border), reference::source_index(index, size, border).value_or(kFilled));
+        ASSERT_EQ(Axis(size, border).fold(index), reference::source_index(index, size, border).value_or(kFilled));
       }
     }
   }
@@ -106,9 +106,9 @@ TEST(Bands, TakeNoMoreThanTheyNeed) {
   EXPECT_EQ(band_shape({{-129}}).digits, 2);
   EXPECT_EQ(band_shape({{32639}}).digits, 2);
   EXPECT_EQ(band_shape({{32640}}).digits, 3);
-  EXPECT_EQ(band_shape(Random(1).table(17, 1, 1, 9)).steps, 1);
-  EXPECT_EQ(band_shape(Random(1).table(18, 1, 1, 9)).steps, 2);
-  EXPECT_EQ(band_shape(Random(1).table(5, 1, 1, 9), 4).steps, 1);
+  EXPECT_EQ(band_shape(Random(1).table(17, 1, 1, 9)).line_bytes, 32);
+  EXPECT_EQ(band_shape(Random(1).table(18, 1, 1, 9)).line_bytes, 48);
+  EXPECT_EQ(band_shape(Random(1).table(5, 1, 1, 9), 4).line_bytes, 32);
 }
 
 TEST(Bands, DigitsAddUpToTheTaps) {
@@ -117,7 +117,7 @@ TEST(Bands, DigitsAddUpToTheTaps) {
     const cuda::BandShape shape(job);
     const std::vector<std::int8_t> lines = band_lines(job, shape);
     for (int y = 0; y < shape.rows; ++y) {
-      for (int x = 1 - cuda::kBandOutputs; x < shape.line_bytes(); ++x) {
+      for (int x = 1 - cuda::kBandOutputs; x < shape.line_bytes; ++x) {
         int tap = 0;
         for (int digit = 0; digit < shape.digits; ++digit) tap = 256 * tap + lines.at(shape.line(digit, y) + x);
         EXPECT_EQ(tap, x >= 0 && x < job.span() && x % 3 == 0 ? taps[y][x / 3] : 0);

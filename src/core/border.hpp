@@ -10,24 +10,58 @@ namespace pixkern {
 /// Stands for the fill value of Border::constant in place of an index.
 inline constexpr int kFilled = -1;
 
-/// The index in [0, size) that `index` stands for, however far outside it lies, or kFilled.
-PIXKERN_PORTABLE int fold(int index, int size, Border border) {
-  if (static_cast<unsigned>(index) < static_cast<unsigned>(size)) return index;
-  if (border == Border::constant) return kFilled;
-  if (border == Border::replicate || size == 1) return index < 0 ? 0 : size - 1;
-  // The others are periodic: the image, then (but for wrap) its way back, with or without its ends.
-  const int ends = border == Border::reflect ? 1 : 0;
-  const int period = border == Border::wrap ? size : 2 * (size - 1 + ends);
-  const int phase = modulo(index, period);
-  return phase < size ? phase : period - ends - phase;
-}
+/// A row or column under a border rule. Just past either end, every rule is a straight line.
+class Axis {
+ public:
+  Axis(int size, Border border) : size_(size), past_end_(size - 1) {
+    if (border == Border::constant) {
+      before_start_ = past_end_ = kFilled;
+    } else if (border == Border::wrap) {
+      slope_ = 1;
+      before_start_ = period_ = size;
+      past_end_ = -size;
+    } else if (border == Border::reflect || (border == Border::mirror && size > 1)) {
+      slope_ = -1;
+      before_start_ = border == Border::reflect ? -1 : 0;
+      period_ = 2 * (size - 1 - before_start_);
+      past_end_ = period_ + before_start_;
+    }
+  }
 
-/// The same for a sample in a row of `width` pixels with interleaved channels.
-PIXKERN_PORTABLE int fold_sample(int sample, int width, int channels, Border border) {
-  if (static_cast<unsigned>(sample) < static_cast<unsigned>(width * channels)) return sample;
-  const int channel = modulo(sample, channels);
-  const int pixel = fold((sample - channel) / channels, width, border);
-  return pixel == kFilled ? kFilled : pixel * channels + channel;
-}
+  /// The index in [0, size) that `index` stands for, however far outside it lies, or kFilled.
+  PIXKERN_PORTABLE int fold(int index) const {
+    const int near = fold_once(index);
+    return slope_ == 0 || is_inside(near) ? near : fold_once(modulo(index, period_));
+  }
+
+  /// The same for a sample, where each index has 1 to 4 interleaved channels.
+  PIXKERN_PORTABLE int fold_sample(int sample, int channels) const {
+    // Rounds down, for negative samples too, with no division by a variable.
+    const int pixel = channels == 3 ? (sample < 0 ? sample - 2 : sample) / 3 : sample >> (channels / 2);
+    const int folded = fold(pixel);
+    return folded == kFilled ? kFilled : sample + (folded - pixel) * channels;
+  }
+
+ private:
+  PIXKERN_PORTABLE bool is_inside(int index) const {
+    return static_cast<unsigned>(index) < static_cast<unsigned>(size_);
+  }
+
+  PIXKERN_PORTABLE int fold_once(int index) const {
+    return is_inside(index) ? index : (index < 0 ? before_start_ : past_end_) + slope_ * index;
+  }
+
+  PIXKERN_PORTABLE_RARE static int modulo(int value, int period) {
+    const int remainder = value % period;
+    return remainder < 0 ? remainder + period : remainder;
+  }
+
+  int size_;
+  // The defaults are those of Border::replicate.
+  int slope_ = 0;
+  int before_start_ = 0;
+  int past_end_;
+  int period_ = 0;
+};
 
 }  // namespace pixkern

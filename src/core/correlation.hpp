@@ -6,6 +6,7 @@
 
 #include <pixkern/filter.hpp>
 
+#include "core/border.hpp"
 #include "core/rounding.hpp"
 #include "core/taps.hpp"
 
@@ -33,9 +34,15 @@ struct Correlation {
   Rounding rounding;
   const Stream& stream;
 
+  Axis x_axis() const { return {static_cast<int>(input.shape.width), border}; }
+  Axis y_axis() const { return {static_cast<int>(input.shape.height), border}; }
+
+  /// A bound on the magnitude of every sum.
+  std::int64_t largest_sum() const { return kHighest<std::uint8_t> * taps.weight; }
+
   /// Whether 32 bits hold every sum and its division. 64 always do.
   bool is_narrow() const {
-    return Divider<std::int32_t>::covers(kHighest<std::uint8_t> * taps.weight, divisor);
+    return Divider<std::int32_t>::covers(largest_sum(), divisor);
   }
 
   /// Whether Algorithm::dense takes the taps. Products of two factors can be too large for it.

@@ -3,8 +3,10 @@
 
 #ifdef __CUDACC__
 #define PIXKERN_PORTABLE __host__ __device__ __forceinline__
+#define PIXKERN_PORTABLE_RARE __host__ __device__ __noinline__
 #else
 #define PIXKERN_PORTABLE inline
+#define PIXKERN_PORTABLE_RARE
 #endif
 
 namespace pixkern {
@@ -17,12 +19,6 @@ PIXKERN_PORTABLE constexpr Integer divide_up(Integer value, Integer divisor) {
 template <class Integer>
 PIXKERN_PORTABLE constexpr Integer round_up(Integer value, Integer multiple) {
   return divide_up(value, multiple) * multiple;
-}
-
-/// The remainder in [0, period), for negative values too.
-PIXKERN_PORTABLE int modulo(int value, int period) {
-  const int remainder = value % period;
-  return remainder < 0 ? remainder + period : remainder;
 }
 
 }  // namespace pixkern

@@ -75,6 +75,7 @@ void sum_products(std::span<const PairProduct> products, int count, std::int32_t
       const Vector lower_taps = hn::Set(kWords, product.lower_taps);
       for (std::ptrdiff_t i = 0; i < kVectors; ++i) {
         const Vector samples = hn::LoadU(kWords, product.samples + x + i * kLanes);
+        HWY_FENCE;  // Or GCC loads the samples again for each product.
         upper_sums[i].add(samples, upper_taps);
         lower_sums[i].add(samples, lower_taps);
       }

@@ -22,11 +22,11 @@ class RowSource {
         needs_buffer_(first < 0 || first + readable > row_samples()),
         buffer_(readable, job.fill) {
     if (job.border == Border::constant) return;
-    const Shape& shape = job.input.shape;
+    const Axis axis = job.x_axis();
     const auto add_folds = [&](int begin, int end) {
       for (int to = begin; to < end; ++to) {
         folds_.push_back(
-            {to, fold_sample(first + to, static_cast<int>(shape.width), shape.channels, job.border)});
+            {to, axis.fold_sample(first + to, job.input.shape.channels)});
       }
     };
     add_folds(0, inside_begin_);
@@ -35,7 +35,7 @@ class RowSource {
 
   /// Valid until the next call.
   const std::uint8_t* row(int y) {
-    const int folded = fold(y, static_cast<int>(job_.input.shape.height), job_.border);
+    const int folded = job_.y_axis().fold(y);
     std::uint8_t* buffer = buffer_.data();
     if (folded == kFilled) {
       std::fill(buffer + inside_begin_, buffer + inside_end_, job_.fill);

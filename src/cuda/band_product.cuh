@@ -3,7 +3,7 @@
 // Cut an image row into segments that start 16 samples apart. Along one kernel row, a segment's 16
 // sums are its first 32 samples times a banded matrix whose column x is that kernel row moved down
 // by x. One instruction multiplies 16 segments by 8 such columns, so two make 256 sums. Longer
-// kernel rows take further steps of 32 samples, and wider taps further digits.
+// kernel rows take further steps of 32 or 16 samples, and wider taps further digits.
 #pragma once
 
 #include <cstdint>
@@ -18,9 +18,10 @@ inline constexpr int kStripSamples = 256;
 inline constexpr int kHalfStripSamples = kStripSamples / 2;
 
 /// The band's columns 4i and 4i + 1, then 4i + 2 and 4i + 3: the order that gives a lane adjacent sums.
+template <int kDepth>
 struct Band {
-  TapFragment leading;
-  TapFragment trailing;
+  TapFragment<kDepth> leading;
+  TapFragment<kDepth> trailing;
 };
 
 struct RowSums {
@@ -33,55 +34,59 @@ struct RowSums {
   SumFragment trailing;
 };
 
-__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
+/// Where this lane reads its band from a line in the layout of band_plan.hpp.
+__device__ inline int band_offset() { return 4 * (lane_index() % 4 - lane_index() / 8); }
 
-/// `line` is in the layout of band_plan.hpp.
-__device__ inline Band load_band(const std::uint8_t* line) {
-  const int column = lane_index() / 4;
-  const auto* words = reinterpret_cast<const unsigned*>(line) + (lane_index() % 4 - column / 2);
+template <int kDepth>
+__device__ Band<kDepth> load_band(unsigned address) {
   // Bytes 4 to 7 of a word and its predecessor are the word itself; each column further right
   // starts a byte earlier.
-  const unsigned leading = 0x7654 - 0x1111 * (column % 2);
-  const unsigned trailing = leading - 0x2222;
-  return {{{__byte_perm(words[-1], words[0], leading), __byte_perm(words[3], words[4], leading)}},
-          {{__byte_perm(words[-1], words[0], trailing), __byte_perm(words[3], words[4], trailing)}}};
+  const unsigned selector = 0x7654 - 0x1111 * (lane_index() / 4 % 2);
+  Band<kDepth> band;
+#pragma unroll
+  for (int i = 0; i < kDepth / 16; ++i, address += 16) {
+    const unsigned before = load_shared(address - 4);
+    const unsigned word = load_shared(address);
+    band.leading.words[i] = __byte_perm(before, word, selector);
+    band.trailing.words[i] = __byte_perm(before, word, selector - 0x2222);
+  }
+  return band;
 }
 
-/// The segments that start at byte `start` of `memory`. kAligned promises a multiple of 4.
-template <bool kAligned>
-__device__ PixelFragment load_segments(const std::uint8_t* memory, int start) {
-  const auto* words =
-      reinterpret_cast<const unsigned*>(memory + (kAligned ? start : start & ~3)) + lane_index();
-  const auto word = [&](int byte) {
-    const unsigned* at = words + byte / 4;
-    return kAligned ? at[0] : __funnelshift_r(at[0], at[1], 8 * start);
-  };
-  return {{word(0), word(kHalfStripSamples), word(16), word(kHalfStripSamples + 16)}};
+/// `address` is that of this lane's first four samples. kAligned promises a multiple of 4.
+template <int kDepth, bool kAligned>
+__device__ PixelFragment<kDepth> load_segments(unsigned address) {
+  PixelFragment<kDepth> segments;
+#pragma unroll
+  for (int i = 0; i < kDepth / 8; ++i) {
+    const unsigned at = (kAligned ? address : address & ~3U) + i % 2 * kHalfStripSamples + i / 2 * 16;
+    segments.words[i] = kAligned ? load_shared(at) : __funnelshift_r(load_shared(at), load_shared(at + 4), 8 * address);
+  }
+  return segments;
 }
 
-/// Adds one step of one digit to kRows rows of sums. Each image row is loaded once, and stays in a
-/// ring of registers until it has met the kernel row that it needs for each of them.
-template <bool kAligned, int kRows, class Tile>
+/// Adds kDepth bytes of each line of one digit to kRows rows of sums. Each image row is loaded once,
+/// and stays in a ring of registers until it has met the kernel row that it needs for each of them.
+template <int kDepth, bool kAligned, int kRows, class Tile>
 __device__ void add_bands(RowSums (&sums)[kRows], const Tile& tile, int first_row, int column,
-                          const std::uint8_t* lines, const BandShape& shape) {
-  const auto load_row = [&](int row) {
-    return load_segments<kAligned>(tile.memory() + column, tile.row_start(first_row + row));
-  };
-  PixelFragment ring[kRows];
+                          const std::uint8_t* first_line, const BandShape& shape) {
+  typename Tile::Cursor rows(tile, first_row, column + 4 * lane_index());
+  const auto next_row = [&] { return load_segments<kDepth, kAligned>(rows.next()); };
+  unsigned line = shared_address(first_line + band_offset());
+  PixelFragment<kDepth> ring[kRows];
 #pragma unroll
-  for (int row = 0; row < kRows - 1; ++row) ring[row] = load_row(row);
-  for (int turn = 0; turn < shape.rows; turn += kRows) {
+  for (int slot = 0; slot < kRows - 1; ++slot) ring[slot] = next_row();
+  for (int remaining = shape.rows;; remaining -= kRows) {
 #pragma unroll
-    for (int slot = 0; slot < kRows; ++slot) {
-      const int kernel_row = turn + slot;
-      if (kernel_row == shape.rows) return;
-      const Band band = load_band(lines + kernel_row * shape.line_bytes());
-      ring[(slot + kRows - 1) % kRows] = load_row(kernel_row + kRows - 1);
+    for (int slot = 0; slot < kRows; ++slot, line += shape.line_bytes) {
+      const Band<kDepth> band = load_band<kDepth>(line);
+      ring[(slot + kRows - 1) % kRows] = next_row();
 #pragma unroll
       for (int y = 0; y < kRows; ++y) {
         multiply_add(sums[y].leading, ring[(slot + y) % kRows], band.leading);
         multiply_add(sums[y].trailing, ring[(slot + y) % kRows], band.trailing);
       }
+      if (remaining == slot + 1) return;
     }
   }
 }
@@ -91,9 +96,12 @@ template <bool kAligned, int kRows, class Tile>
 __device__ void sum_bands(RowSums (&sums)[kRows], const Tile& tile, int first_row,
                           const std::uint8_t* lines, const BandShape& shape) {
   for (int digit = 0;;) {
-    for (int column = 0; column < shape.line_bytes(); column += kBandInputs) {
-      add_bands<kAligned>(sums, tile, first_row, column, lines + shape.line(digit, 0) + column, shape);
+    const std::uint8_t* line = lines + shape.line(digit, 0);
+    int column = 0;
+    for (; column + 32 <= shape.line_bytes; column += 32) {
+      add_bands<32, kAligned>(sums, tile, first_row, column, line + column, shape);
     }
+    if (column < shape.line_bytes) add_bands<16, kAligned>(sums, tile, first_row, column, line + column, shape);
     if (++digit == shape.digits) return;
     // Horner's rule. A partial sum may wrap; the whole one fits, so it comes out right.
 #pragma unroll

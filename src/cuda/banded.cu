@@ -5,6 +5,7 @@
 // warp keeps the sums of a few rows in registers (band_product.cuh). Memory limits the speed up to
 // about 9x9 on one channel, and the tensor cores beyond.
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "cuda/band_product.cuh"
@@ -16,51 +17,54 @@
 namespace pixkern::cuda {
 namespace {
 
-#ifndef PK_WARPS
-#define PK_WARPS 4
-#define PK_ROWS 8
-#define PK_BLOCKS 4
+constexpr int kWarps = 4;
+constexpr int kWarpRows = 8;
+constexpr int kBlocksPerMultiprocessor = 4;
+// Short-lived blocks let the hardware even out the load; long-lived ones hide more latency.
+#ifndef PK_TILES
+#define PK_TILES 3
 #endif
-constexpr int kWarps = PK_WARPS;
-constexpr int kWarpRows = PK_ROWS;
-constexpr int kBlocksPerMultiprocessor = PK_BLOCKS;
+constexpr int kMaxTilesPerBlock = PK_TILES;
 
 constexpr int kThreads = kWarps * kWarpSize;
 constexpr int kTileRows = kWarps * kWarpRows;
 // What the driver sets aside for each block.
 constexpr int kReservedSharedBytes = 1024;
 
+using Tiles = Tiling<kStripSamples, kTileRows>;
 template <class Pixel>
 using Store = StripStore<Pixel, kWarpRows>;
 
-/// A block's shared memory: the lines of taps, two tiles, and each warp's staging area.
+/// How a job sits on a block. Its shared memory holds the lines of taps, two tiles, and a staging
+/// area for each warp.
 struct Layout {
   explicit Layout(const Correlation& job)
-      : bands(job), tile{kTileRows + job.taps.height - 1, kStripSamples + bands.line_bytes(), 0} {
-    const Source<std::uint8_t> source = source_of(job);
-    if (!source.is_aligned(kChunkBytes) || source.samples % kChunkBytes != 0) {
-      tile.ragged_bytes = kChunkBytes - 1;
-    }
-    staging_bytes = job.output.type == PixelType::uint8 ? Store<std::uint8_t>::kStagingBytes
-                                                        : Store<std::int16_t>::kStagingBytes;
+      : source(source_of(job)),
+        aligned(source.has_strides_of(kChunkBytes)),
+        // Reading from the word boundary before the window takes only a few zero taps.
+        bands(job, aligned ? static_cast<int>((low_bits(source.data) + source.left) % 4) : 0),
+        tile(kTileRows + job.taps.height - 1, kStripSamples + bands.line_bytes),
+        tiles_offset(bands.bytes()),
+        staging_offset(tiles_offset + 2 * tile.bytes),
+        bytes(staging_offset + kWarps * staging_bytes(size_of(job.output.type), kWarpRows)) {
+    source.left -= bands.lead;
   }
 
-  PIXKERN_PORTABLE int tile_offset(int index) const { return bands.bytes() + index * tile.bytes(); }
-  PIXKERN_PORTABLE int staging_offset(int warp) const { return tile_offset(2) + warp * staging_bytes; }
-  int bytes() const { return staging_offset(kWarps); }
-
+  Source<std::uint8_t> source;
+  /// Whether every window starts on a word, at the same place in its chunk.
+  bool aligned;
   BandShape bands;
   ByteTileShape tile;
-  int staging_bytes;
+  int tiles_offset;
+  int staging_offset;
+  int bytes;
 };
 
 template <class Pixel>
 struct Arguments {
-  Source<std::uint8_t> source;
-  Store<Pixel> store;
-  Tiling<kStripSamples, kTileRows> tiling;
   Layout layout;
-  int span;
+  Store<Pixel> store;
+  Tiles tiling;
   Operand lines;
 };
 
@@ -69,56 +73,64 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     banded(const __grid_constant__ Arguments<Pixel> arguments) {
   extern __shared__ uint4 shared_chunks[];
   auto* shared = reinterpret_cast<std::uint8_t*>(shared_chunks);
-  const auto& source = arguments.source;
-  const auto& output = arguments.store.output;
   const Layout& layout = arguments.layout;
-  const auto warp = static_cast<int>(threadIdx.x / kWarpSize);
-  const auto tile = [&](int index) {
-    return ByteTile<kThreads>(shared + layout.tile_offset(index), layout.tile);
+  const Destination& output = arguments.store.output;
+  const int warp = warp_index();
+  const auto tile = [&](int buffer) {
+    return ByteTile<kThreads, kAligned>(shared + layout.tiles_offset + buffer * layout.tile.bytes,
+                                        layout.tile, layout.source);
   };
-  follow_previous_kernel();
+  const auto window = [&](Place place) {
+    return Window{{place.image, place.x + layout.source.left, place.y + layout.source.top},
+                  min(output.samples - place.x, kStripSamples) + layout.bands.span - 1};
+  };
 
-  Place current = {};
-  int buffer = 0;
-  for (unsigned index = blockIdx.x;; index += gridDim.x, buffer ^= 1) {
-    const bool is_last = index >= arguments.tiling.count;
-    const Place next = arguments.tiling.place(index);
-    if (!is_last) {
-      const int columns = min(output.samples - next.x, kStripSamples) + arguments.span - 1;
-      tile(buffer).load(source, {next.image, next.x + source.left, next.y + source.top}, columns);
-    }
-
-    const Place corner = {current.image, current.x, current.y + warp * kWarpRows};
-    if (index == blockIdx.x) {
-      for (unsigned chunk = threadIdx.x; chunk < layout.bands.bytes() / sizeof(uint4); chunk += kThreads) {
-        shared_chunks[chunk] = arguments.lines.template as<uint4>()[chunk];
-      }
-    } else if (corner.y < output.height) {
-      RowSums sums[kWarpRows] = {};
-      sum_bands<kAligned>(sums, tile(buffer ^ 1), warp * kWarpRows, shared, layout.bands);
-      arguments.store(sums, corner, shared + layout.staging_offset(warp));
-    }
-    if (is_last) return;
-
-    current = next;
-    wait_for_copies();
-    __syncthreads();
+  auto index = static_cast<int>(blockIdx.x);
+  Place next = arguments.tiling.place(index);
+  // All that needs nothing from the previous kernel is done while that one drains.
+  tile(0).prefetch(window(next));
+  if (arguments.lines.uploaded != nullptr) follow_previous_kernel();
+#pragma unroll 1
+  for (unsigned i = threadIdx.x; i * kChunkBytes < layout.tiles_offset; i += kThreads) {
+    shared_chunks[i] = arguments.lines.template as<uint4>()[i];
   }
+  follow_previous_kernel();
+  tile(0).start_load(window(next));
+
+  for (int buffer = 0; index < arguments.tiling.count; buffer ^= 1) {
+    tile(buffer).finish_load(window(next));
+    __syncthreads();
+    const Place corner = {next.image, next.x, next.y + warp * kWarpRows};
+    index += static_cast<int>(gridDim.x);
+    if (index < arguments.tiling.count) {
+      next = arguments.tiling.place(index);
+      tile(buffer ^ 1).start_load(window(next));
+    }
+    if (corner.y >= output.height) continue;
+    RowSums sums[kWarpRows] = {};
+    sum_bands<kAligned>(sums, tile(buffer), warp * kWarpRows, shared, layout.bands);
+    arguments.store(sums, corner, shared + layout.staging_offset + warp * staging_bytes(sizeof(Pixel), kWarpRows));
+  }
+}
+
+int block_count(const Gpu& gpu, const Layout& layout, const Tiles& tiles) {
+  const int fitting = gpu.shared_bytes_per_multiprocessor / (layout.bytes + kReservedSharedBytes);
+  const int resident = gpu.multiprocessors * std::clamp(fitting, 1, kBlocksPerMultiprocessor);
+  if (tiles.count <= resident) return tiles.count;
+  int blocks = resident * divide_up(tiles.count, resident * kMaxTilesPerBlock);
+  // Tiles at the sides are slower, so no block may keep to a few columns.
+  while (std::gcd(blocks, tiles.across) > 1) --blocks;
+  return blocks;
 }
 
 template <class Pixel>
 void run(const Gpu& gpu, const Correlation& job) {
-  Arguments<Pixel> arguments = {source_of(job), Store<Pixel>(job),
-                                Tiling<kStripSamples, kTileRows>(job.output.shape), Layout(job), job.span(), {}};
-  const std::vector<std::int8_t> lines = band_lines(job, arguments.layout.bands);
+  const Layout layout(job);
+  Arguments<Pixel> arguments = {layout, Store<Pixel>(job), Tiles(job.output.shape), {}};
+  const std::vector<std::int8_t> lines = band_lines(job, layout.bands);
   const auto scratch = stage(arguments.lines, lines.data(), lines.size(), gpu, job.stream);
 
-  const int shared_bytes = arguments.layout.bytes();
-  const int resident = std::clamp(
-      gpu.shared_bytes_per_multiprocessor / (shared_bytes + kReservedSharedBytes), 1, kBlocksPerMultiprocessor);
-  const unsigned blocks = std::min<unsigned>(arguments.tiling.count, resident * gpu.multiprocessors);
-  const bool aligned = arguments.source.is_aligned(4, arguments.source.left);
-  launch(aligned ? banded<Pixel, true> : banded<Pixel, false>, {blocks, kThreads, shared_bytes}, gpu,
+  launch(layout.aligned ? banded<Pixel, true> : banded<Pixel, false>, {block_count(gpu, layout, arguments.tiling), kThreads, layout.bytes}, gpu,
          job.stream, arguments);
 }
 
@@ -137,7 +149,7 @@ void prepare_banded(const Gpu& gpu) {
 
 bool banded_takes(const Gpu& gpu, const Correlation& job) {
   return gpu.architecture >= 80 && job.is_narrow() &&
-         Layout(job).bytes() <= gpu.shared_bytes_per_block;
+         Layout(job).bytes <= gpu.shared_bytes_per_block;
 }
 
 void correlate_banded(const Gpu& gpu, const Correlation& job) {

@@ -1,8 +1,8 @@
 // A tile of input bytes in shared memory, from a view of any alignment, borders included.
 //
-// Each row keeps the alignment that it has in global memory, so all of it that lies well inside
-// the image moves as asynchronous 16-byte chunks. A table tells readers where each row starts. The
-// few bytes at the image's sides are gathered one by one, so nothing outside the view is read.
+// A few adjacent lanes share each row. The row keeps the alignment that it has in global memory, so
+// whole 16-byte chunks move asynchronously. The bytes left over at the image's sides are gathered
+// one by one, so nothing outside the view is read.
 #pragma once
 
 #include <cstdint>
@@ -13,125 +13,192 @@
 
 namespace pixkern::cuda {
 
-inline constexpr int kChunkBytes = 16;
-
 struct ByteTileShape {
-  PIXKERN_PORTABLE int table_bytes() const { return round_up(4 * rows, kChunkBytes); }
-  PIXKERN_PORTABLE int bytes() const { return table_bytes() + rows * pitch; }
+  /// `row_bytes` is whole chunks, with room for a row's misalignment.
+  ByteTileShape(int row_count, int row_bytes)
+      : rows(row_count),
+        pitch(row_bytes),
+        table_bytes(round_up(4 * rows, kChunkBytes)),
+        bytes(table_bytes + rows * pitch) {}
 
   int rows;
-  /// Whole chunks, with room for a row's misalignment.
   int pitch;
-  /// How far from the image's sides a chunk can straddle them: 0 for aligned rows, else 15.
-  int ragged_bytes;
+  int table_bytes;
+  int bytes;
 };
 
-/// Deals a block's threads over a table, so that each keeps to its columns.
-template <int kThreads>
-struct Spread {
-  __device__ explicit Spread(int columns)
-      : column_step(min(columns, kThreads)), row_step(kThreads / column_step) {
-    const auto thread = static_cast<int>(threadIdx.x);
-    first_row = thread / column_step;
-    first_column = first_row < row_step ? thread % column_step : columns;
-  }
-
-  int column_step;
-  int row_step;
-  int first_row;
-  int first_column;
+/// The part of an input that a tile holds.
+struct Window {
+  Place corner;
+  int columns;
 };
 
-template <int kThreads>
+/// kUniform promises that all rows have the same alignment. Otherwise a table holds their starts.
+template <int kThreads, bool kUniform>
 class ByteTile {
  public:
-  __device__ ByteTile(std::uint8_t* memory, const ByteTileShape& shape)
-      : memory_(memory), shape_(shape) {}
+  __device__ ByteTile(std::uint8_t* memory, const ByteTileShape& shape,
+                      const Source<std::uint8_t>& source)
+      : memory_(memory), shape_(shape), source_(source) {}
 
-  /// Starts to load `columns` samples of each row. wait_for_copies() and a barrier complete it.
-  __device__ void load(const Source<std::uint8_t>& source, Place corner, int columns) const {
-    copy_chunks(source, corner, columns);
-    gather_sides(source, corner, columns);
+  /// Asks the L2 cache for the window's first 256 columns or so. Only a hint: the pixels may still change.
+  __device__ void prefetch(const Window& window) const {
+    constexpr int kLineBytes = 128;
+    constexpr int kLines = 2;
+    const int x = window.corner.x + kLineBytes / 2 + thread() % kLines * kLineBytes;
+#pragma unroll 1
+    for (int index = thread() / kLines; index < shape_.rows; index += kThreads / kLines) {
+      const int y = window.corner.y + index;
+      if (x >= 0 && x < source_.samples && y >= 0 && y < source_.height) {
+        prefetch_to_l2(source_.row(window.corner.image, y) + x);
+      }
+    }
   }
 
-  /// The offset in memory() of a row's first sample.
-  __device__ int row_start(int row) const { return table()[row]; }
-  __device__ const std::uint8_t* memory() const { return memory_; }
+  __device__ void start_load(const Window& window) const {
+    const int top = window.corner.y;
+    const bool is_folded = top < 0 || top + shape_.rows > source_.height;
+#pragma unroll 1
+    for (int index = thread() / kCopyLanes; index < shape_.rows; index += kRowStep) {
+      const Row row = locate(window, index);
+      if (row.is_filled) {
+        fill(row, index);
+      } else {
+        copy_chunks(window, row, index, is_folded ? index + 1 : shape_.rows);
+      }
+      if (!is_folded) return;
+    }
+  }
+
+  /// A barrier must follow. The sides come last because their neighbours have brought them into cache.
+  __device__ void finish_load(const Window& window) const {
+    const int x = window.corner.x;
+#ifndef PK_NO_SIDES
+    if (x < kChunkBytes || x + window.columns + kChunkBytes > source_.samples) {
+#pragma unroll 1
+      for (int index = thread() / kGatherLanes; index < shape_.rows; index += kThreads / kGatherLanes) {
+        const Row row = locate(window, index);
+        if (!row.is_filled) gather_sides(window, row);
+      }
+    }
+#endif
+    wait_for_copies();
+  }
+
+  /// Walks down the tile's rows, and gives the shared address of one column in each.
+  class Cursor {
+   public:
+    __device__ Cursor(const ByteTile& tile, int index, int column)
+        : step_(kUniform ? tile.shape_.pitch : 4),
+          at_(shared_address(tile.memory_ + (kUniform ? tile.slot(index) + skew(tile.source_.data, tile.source_.left) + column : 4 * index))),
+          origin_(shared_address(tile.memory_ + column)) {}
+
+    __device__ unsigned next() {
+      const unsigned address = kUniform ? at_ : origin_ + load_shared(at_);
+      at_ += step_;
+      return address;
+    }
+
+   private:
+    int step_;
+    unsigned at_;
+    unsigned origin_;
+  };
 
  private:
+  // The lanes that share a row.
+  static constexpr int kCopyLanes = 8;
+  static constexpr int kGatherLanes = 2;
+  // So a thread's rows all have one alignment, whatever the stride.
+  static constexpr int kRowStep = kThreads / kCopyLanes;
+  static_assert(kRowStep % kChunkBytes == 0);
+
+  struct Row {
+    const std::uint8_t* pixels;
+    bool is_filled;
+    int start;
+    /// The columns that whole chunks of the image row cover. They may overhang the window.
+    int chunks_begin;
+    int chunks_end;
+  };
+
+  __device__ static int thread() { return static_cast<int>(threadIdx.x % kThreads); }
+  __device__ static int skew(const std::uint8_t* row, int x) {
+    return static_cast<int>((low_bits(row) + x) % kChunkBytes);
+  }
   __device__ int* table() const { return reinterpret_cast<int*>(memory_); }
-  __device__ int slot(int row) const { return shape_.table_bytes() + row * shape_.pitch; }
+  __device__ int slot(int index) const { return shape_.table_bytes + index * shape_.pitch; }
 
-  __device__ static int misalignment(const std::uint8_t* line, int x) {
-    return static_cast<int>((reinterpret_cast<std::uintptr_t>(line) + x) % kChunkBytes);
+  __device__ Row locate(const Window& window, int index) const {
+    const int x = window.corner.x;
+    const int y = source_.fold_y(window.corner.y + index);
+    const std::uint8_t* pixels = source_.row(window.corner.image, y);
+    const int offset = kUniform ? skew(source_.data, source_.left) : skew(pixels, x);
+    const auto chunk_start = [&](int column) { return ((column + offset) & -kChunkBytes) - offset; };
+    const int begin = chunk_start(max(kChunkBytes - 1 - x, 0));
+    const int end = chunk_start(min(source_.samples - x, window.columns + kChunkBytes - 1));
+    return {pixels, y == kFilled, slot(index) + offset, begin, max(begin, end)};
   }
 
-  __device__ static bool is_chunk_inside(const Source<std::uint8_t>& source, int x) {
-    return x >= 0 && x + kChunkBytes <= source.samples;
-  }
-
-  __device__ void copy_chunks(const Source<std::uint8_t>& source, Place corner, int columns) const {
-    const int chunks = shape_.pitch / kChunkBytes;
-    const Spread<kThreads> spread(chunks);
-    for (int chunk = spread.first_column; chunk < chunks; chunk += spread.column_step) {
-      for (int row = spread.first_row; row < shape_.rows; row += spread.row_step) {
-        const int y = source.fold_y(corner.y + row);
-        const std::uint8_t* line = source.row(corner.image, max(y, 0));
-        const int skew = misalignment(line, corner.x);
-        if (chunk == 0) table()[row] = slot(row) + skew;
-        const int column = chunk * kChunkBytes - skew;
-        std::uint8_t* to = memory_ + slot(row) + chunk * kChunkBytes;
-        if (y == kFilled) {
-          const unsigned fill = source.fill * 0x01010101U;
-          *reinterpret_cast<uint4*>(to) = {fill, fill, fill, fill};
-        } else if (column < columns && is_chunk_inside(source, corner.x + column)) {
-          copy_async(to, line + corner.x + column);
+  /// Copies `row`, and each kRowStep-th row beneath it up to `end`.
+  __device__ void copy_chunks(const Window& window, const Row& row, int first, int end) const {
+    constexpr int kStep = kCopyLanes * kChunkBytes;
+    constexpr int kTurnBytes = 3 * kStep;
+    if (!kUniform && thread() % kCopyLanes == 0) {
+#pragma unroll 1
+      for (int index = first; index < end; index += kRowStep) table()[index] = row.start + (index - first) * shape_.pitch;
+    }
+#pragma unroll 1
+    for (int column = row.chunks_begin + thread() % kCopyLanes * kChunkBytes; column < row.chunks_end; column += kTurnBytes) {
+      const std::uint8_t* from = pinned(row.pixels + (window.corner.x + column));
+      unsigned to = shared_address(memory_ + row.start + column);
+#pragma unroll 1
+      for (int index = first; index < end; index += kRowStep) {
+#pragma unroll
+        for (int ahead = 0; ahead < kTurnBytes; ahead += kStep) {
+          if (column + ahead < row.chunks_end) copy_async(to + ahead, from + ahead);
         }
+        from += kRowStep * source_.row_stride;
+        to += kRowStep * shape_.pitch;
       }
     }
   }
 
-  __device__ void gather_sides(const Source<std::uint8_t>& source, Place corner, int columns) const {
-    const int left_end = min(max(shape_.ragged_bytes - corner.x, 0), columns);
-    const int right_begin =
-        min(max(source.samples - shape_.ragged_bytes - corner.x, left_end), columns);
-    const int count = left_end + columns - right_begin;
-    if (count == 0) return;
-    const Spread<kThreads> spread(count);
-    for (int index = spread.first_column; index < count; index += spread.column_step) {
-      const int column = index < left_end ? index : index - left_end + right_begin;
-      gather_column(source, corner, column, spread);
+  __device__ void fill(const Row& row, int index) const {
+    const unsigned word = source_.fill * 0x01010101U;
+    if (!kUniform && thread() % kCopyLanes == 0) table()[index] = row.start;
+#pragma unroll 1
+    for (int at = thread() % kCopyLanes * kChunkBytes; at < shape_.pitch; at += kCopyLanes * kChunkBytes) {
+      *reinterpret_cast<uint4*>(memory_ + slot(index) + at) = {word, word, word, word};
     }
   }
 
-  __device__ void gather_column(const Source<std::uint8_t>& source, Place corner, int column,
-                                const Spread<kThreads>& spread) const {
+  __device__ void gather_sides(const Window& window, const Row& row) const {
     // Several loads are under way before the first store waits for one.
-    constexpr int kBatch = 4;
-    const int x = corner.x + column;
-    const int folded_x = source.fold_x(x);
-    for (int first = spread.first_row; first < shape_.rows; first += kBatch * spread.row_step) {
-      int targets[kBatch] = {};
-      std::uint8_t values[kBatch] = {};
+    constexpr int kBatch = 6;
+    const int left_end = max(row.chunks_begin, 0);
+    const auto side_column = [&](int side) { return side < left_end ? side : side - left_end + row.chunks_end; };
+#pragma unroll 1
+    for (int first = thread() % kGatherLanes; side_column(first) < window.columns; first += kBatch * kGatherLanes) {
+      std::uint8_t values[kBatch];
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
-        const int row = first + i * spread.row_step;
-        const int y = row < shape_.rows ? source.fold_y(corner.y + row) : kFilled;
-        if (y == kFilled) continue;
-        const std::uint8_t* line = source.row(corner.image, y);
-        if (is_chunk_inside(source, x - misalignment(line, x))) continue;
-        targets[i] = slot(row) + misalignment(line, corner.x) + column;
-        values[i] = folded_x == kFilled ? source.fill : line[folded_x];
+        const int column = side_column(first + i * kGatherLanes);
+        if (column >= window.columns) break;
+        const int x = source_.fold_x(window.corner.x + column);
+        values[i] = x == kFilled ? source_.fill : row.pixels[x];
       }
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
-        if (targets[i] != 0) memory_[targets[i]] = values[i];
+        const int column = side_column(first + i * kGatherLanes);
+        if (column < window.columns) memory_[row.start + column] = values[i];
       }
     }
   }
 
   std::uint8_t* memory_;
   const ByteTileShape& shape_;
+  const Source<std::uint8_t>& source_;
 };
 
 }  // namespace pixkern::cuda

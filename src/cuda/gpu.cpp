@@ -39,11 +39,11 @@ void check(cudaError_t status, const char* action) {
   fail<Error::Kind::device>("cuda: could not {}: {}", action, cudaGetErrorString(status));
 }
 
-unsigned grid_size(std::int64_t blocks) {
+int grid_size(std::int64_t blocks) {
   if (blocks > std::numeric_limits<int>::max() / 2) {
     fail("cuda: {} tiles are too many for one call; split the batch", blocks);
   }
-  return static_cast<unsigned>(blocks);
+  return static_cast<int>(blocks);
 }
 
 // The index has been checked, so these fail only with the whole context, which the next call reports.

@@ -14,7 +14,7 @@ namespace pixkern::cuda {
 void check(cudaError_t status, const char* action);
 
 /// The blocks of a one-dimensional grid; throws if there are too many.
-unsigned grid_size(std::int64_t blocks);
+int grid_size(std::int64_t blocks);
 
 inline cudaStream_t native(const Stream& stream) {
   return static_cast<cudaStream_t>(stream.native());

@@ -7,7 +7,7 @@
 
 #include <pixkern/image.hpp>
 
-#include "core/portable.hpp"
+#include "core/rounding.hpp"
 #include "cuda/gpu.hpp"
 
 namespace pixkern::cuda {
@@ -22,7 +22,7 @@ __device__ inline void follow_previous_kernel() {
 }
 
 struct Grid {
-  unsigned blocks;
+  int blocks;
   int threads;
   int shared_bytes;
 };
@@ -57,19 +57,21 @@ struct Place {
 template <int kSamples, int kRows>
 struct Tiling {
   explicit Tiling(const Shape& shape)
-      : across(divide_up<std::int64_t>(shape.row_samples(), kSamples)),
-        down(divide_up<std::int64_t>(shape.height, kRows)),
+      : across(divide_up(static_cast<int>(shape.row_samples()), kSamples)),
+        down(divide_up(static_cast<int>(shape.height), kRows)),
         count(grid_size(shape.batch * down * across)) {}
 
-  __device__ Place place(unsigned index) const {
-    const unsigned row = index / across;
-    return {static_cast<int>(row / down), static_cast<int>(index % across) * kSamples,
-            static_cast<int>(row % down) * kRows};
+  __device__ Place place(int index) const {
+    const int row = by_across.of_magnitude(index);
+    const int image = by_down.of_magnitude(row);
+    return {image, (index - row * across) * kSamples, (row - image * down) * kRows};
   }
 
-  unsigned across;
-  unsigned down;
-  unsigned count;
+  int across;
+  int down;
+  int count;
+  Divider<std::int32_t> by_across{across, Rounding::toward_zero};
+  Divider<std::int32_t> by_down{down, Rounding::toward_zero};
 };
 
 }  // namespace pixkern::cuda

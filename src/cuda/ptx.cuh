@@ -6,20 +6,31 @@
 
 #include <cstdint>
 
+#include <pixkern/filter.hpp>
+
 namespace pixkern::cuda {
 
 inline constexpr int kWarpSize = 32;
+/// The widest load or store.
+inline constexpr int kChunkBytes = 16;
 
-/// A warp's 16x32 matrix of pixels. Lane 4g + t holds bytes 4t to 4t + 3 of: row g, row g + 8, and
-/// the second halves of the two.
+__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
+
+/// The shuffle shows the compiler that the lanes agree, so that it can use the uniform registers.
+__device__ inline int warp_index() { return __shfl_sync(~0U, static_cast<int>(threadIdx.x / kWarpSize), 0); }
+
+/// A warp's matrix of pixels, 16 by kDepth (16 or 32). For each 16 columns, lane 4g + t holds bytes 4t
+/// to 4t + 3 of row g, then of row g + 8.
+template <int kDepth>
 struct PixelFragment {
-  unsigned words[4];
+  unsigned words[kDepth / 8];
 };
 
-/// A warp's 32x8 matrix of signed bytes. Lane 4g + t holds rows 4t to 4t + 3 of column g, and the
-/// four that lie 16 rows further.
+/// A warp's matrix of signed bytes, kDepth by 8. For each 16 rows, lane 4g + t holds bytes 4t to
+/// 4t + 3 of column g.
+template <int kDepth>
 struct TapFragment {
-  unsigned words[2];
+  unsigned words[kDepth / 16];
 };
 
 /// A warp's 16x8 matrix of sums. Lane 4g + t holds columns 2t and 2t + 1 of row g, then of row g + 8.
@@ -28,23 +39,55 @@ struct SumFragment {
 };
 
 /// sums += pixels * taps, modulo 2^32.
-__device__ inline void multiply_add([[maybe_unused]] SumFragment& sums,
-                                    [[maybe_unused]] const PixelFragment& pixels,
-                                    [[maybe_unused]] const TapFragment& taps) {
+template <int kDepth>
+__device__ void multiply_add([[maybe_unused]] SumFragment& sums,
+                             [[maybe_unused]] const PixelFragment<kDepth>& pixels,
+                             [[maybe_unused]] const TapFragment<kDepth>& taps) {
 #if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 "
-      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-      : "+r"(sums.values[0]), "+r"(sums.values[1]), "+r"(sums.values[2]), "+r"(sums.values[3])
-      : "r"(pixels.words[0]), "r"(pixels.words[1]), "r"(pixels.words[2]), "r"(pixels.words[3]),
-        "r"(taps.words[0]), "r"(taps.words[1]));
+  auto& [s0, s1, s2, s3] = sums.values;
+  if constexpr (kDepth == 32) {
+    asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+        : "+r"(s0), "+r"(s1), "+r"(s2), "+r"(s3)
+        : "r"(pixels.words[0]), "r"(pixels.words[1]), "r"(pixels.words[2]), "r"(pixels.words[3]),
+          "r"(taps.words[0]), "r"(taps.words[1]));
+  } else {
+    asm("mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32 "
+        "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+        : "+r"(s0), "+r"(s1), "+r"(s2), "+r"(s3)
+        : "r"(pixels.words[0]), "r"(pixels.words[1]), "r"(taps.words[0]));
+  }
 #endif
 }
 
-/// Starts to copy 16 aligned bytes from global to shared memory.
-__device__ inline void copy_async([[maybe_unused]] void* to, [[maybe_unused]] const void* from) {
+/// Hides a value's origin, so that the compiler keeps it in a register and does not derive it
+/// afresh at each use. Beside tensor-core work, every such instruction costs time.
+template <class Value>
+__device__ Value pinned(Value value) {
+  if constexpr (sizeof(Value) == 4) {
+    asm("" : "+r"(value));
+  } else {
+    asm("" : "+l"(value));
+  }
+  return value;
+}
+
+__device__ inline unsigned shared_address(const void* pointer) {
+  return pinned(static_cast<unsigned>(__cvta_generic_to_shared(pointer)));
+}
+
+__device__ inline unsigned load_shared(unsigned address) {
+  return *static_cast<const unsigned*>(__cvta_shared_to_generic(address));
+}
+
+__device__ inline void prefetch_to_l2(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/// Starts to copy an aligned chunk from global to shared memory.
+__device__ inline void copy_async([[maybe_unused]] unsigned to, [[maybe_unused]] const void* from) {
 #if __CUDA_ARCH__ >= 800
-  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from) : "memory");
 #endif
 }
 
@@ -53,6 +96,18 @@ __device__ inline void wait_for_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
+}
+
+/// The bits of `value` as a float, times `factor`, rounded once; NaN and negatives become 0.
+template <Rounding kRounding>
+__device__ int multiply_as_float(int value, float factor) {
+  float product = 0;
+  if constexpr (kRounding == Rounding::nearest) {
+    asm("mul.rn.sat.f32 %0, %1, %2;" : "=f"(product) : "f"(__int_as_float(value)), "f"(factor));
+  } else {
+    asm("mul.rz.sat.f32 %0, %1, %2;" : "=f"(product) : "f"(__int_as_float(value)), "f"(factor));
+  }
+  return __float_as_int(product);
 }
 
 /// Four pixels as they lie in memory.

@@ -5,83 +5,116 @@
 
 #include "core/rounding.hpp"
 #include "cuda/band_product.cuh"
+#include "cuda/byte_divider.hpp"
 #include "cuda/launch.cuh"
 #include "cuda/views.cuh"
 
 namespace pixkern::cuda {
 
-/// A warp copies `bytes` from shared memory: whole aligned words, and single bytes at the two ends.
-__device__ inline void store_unaligned(const std::uint8_t* from, int bytes, std::uint8_t* to) {
-  const int lane = lane_index();
-  const int head = min(static_cast<int>(-reinterpret_cast<std::uintptr_t>(to) % 4), bytes);
-  const int words = (bytes - head) / 4;
-  const auto* from_words = reinterpret_cast<const unsigned*>(from);
-  auto* to_words = reinterpret_cast<unsigned*>(to + head);
-#pragma unroll 1
-  for (int word = lane; word < words; word += kWarpSize) {
-    to_words[word] = __funnelshift_r(from_words[word], from_words[word + 1], 8 * head);
+/// Unaligned output passes through shared memory, in rows that are padded to spread over its banks.
+PIXKERN_PORTABLE constexpr int staging_pitch(int pixel_bytes) { return kStripSamples * pixel_bytes + 4; }
+PIXKERN_PORTABLE constexpr int staging_bytes(int pixel_bytes, int rows) { return rows * staging_pitch(pixel_bytes); }
+
+/// kLanes lanes copy a row from shared memory: whole aligned chunks, and single bytes at the two ends.
+template <int kLanes>
+__device__ void store_unaligned(const std::uint8_t* from, int bytes, std::uint8_t* to) {
+  const int lane = lane_index() % kLanes;
+  const int head = min(static_cast<int>(-low_bits(to) % kChunkBytes), bytes);
+  const int body = (bytes - head) & -kChunkBytes;
+#pragma unroll 2
+  for (int at = head + lane * kChunkBytes; at < head + body; at += kLanes * kChunkBytes) {
+    const auto* words = reinterpret_cast<const unsigned*>(from + (at & ~3));
+    const auto word = [&](int i) { return __funnelshift_r(words[i], words[i + 1], 8 * head); };
+    *reinterpret_cast<uint4*>(to + at) = {word(0), word(1), word(2), word(3)};
   }
-  const int loose = lane < head ? lane : lane + 4 * words;
-  if (loose < bytes) to[loose] = from[loose];
+#pragma unroll 1
+  for (int loose = lane; loose < bytes - body; loose += kLanes) {
+    const int at = loose < head ? loose : loose + body;
+    to[at] = from[at];
+  }
 }
 
 template <class Pixel, int kRows>
-struct StripStore {
-  static constexpr int kRowBytes = kStripSamples * sizeof(Pixel);
-
+class StripStore {
+ public:
   explicit StripStore(const Correlation& job)
       : output(Destination::of(job.output)),
-        divider(job.divisor, job.rounding),
-        aligned(output.is_aligned(sizeof(Quad<Pixel>))) {}
+        divider_(job.divisor, job.rounding),
+        byte_factor_(byte_factor(job)),
+        rounding_(job.rounding),
+        aligned_(output.has_strides_of(kQuadBytes) && low_bits(output.data) % kQuadBytes == 0) {}
 
-  /// The shared memory that each warp needs, with room for store_unaligned to read a word too far.
-  static constexpr int kStagingBytes = kRows * kRowBytes + 16;
-
-  __device__ void operator()(const RowSums (&sums)[kRows], Place corner,
-                             std::uint8_t* staging) const {
-    Quad<Pixel> quads[kRows][2];
-#pragma unroll
-    for (int y = 0; y < kRows; ++y) {
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const auto value = [&](int index) { return divide<Pixel>(sums[y].at(half, index), divider); };
-        quads[y][half] = pack_saturated<Pixel>(value(0), value(1), value(2), value(3));
-      }
+  __device__ void operator()(const RowSums (&sums)[kRows], Place corner, std::uint8_t* staging) const {
+    Quads quads;
+    if (sizeof(Pixel) > 1 || byte_factor_ == 0) {
+      pack(sums, quads, [&](int sum) { return divide<Pixel>(sum, divider_); });
+    } else if (rounding_ == Rounding::nearest) {
+      pack(sums, quads, [&](int sum) { return multiply_as_float<Rounding::nearest>(sum, byte_factor_); });
+    } else {
+      pack(sums, quads, [&](int sum) { return multiply_as_float<Rounding::toward_zero>(sum, byte_factor_); });
     }
 
     const int rows = min(output.height - corner.y, kRows);
     const int samples = min(output.samples - corner.x, kStripSamples);
     std::uint8_t* first = output.row(corner.image, corner.y) + corner.x * sizeof(Pixel);
-    if (aligned && samples % 4 == 0) {
-      write(quads, rows, samples, first, output.row_stride);
+    if (aligned_ && rows == kRows && samples % 4 == 0) {
+      store_aligned(quads, samples, first);
       return;
     }
-    write(quads, kRows, kStripSamples, staging, kRowBytes);
-    __syncwarp();
-#pragma unroll 1
-    for (int y = 0; y < rows; ++y) {
-      store_unaligned(staging + y * kRowBytes, samples * sizeof(Pixel), first + y * output.row_stride);
+    stage(quads, staging);
+    constexpr int kRowLanes = kWarpSize / kRows;
+    if (const int y = lane_index() / kRowLanes; y < rows) {
+      store_unaligned<kRowLanes>(staging + y * kStagingPitch, samples * sizeof(Pixel), first + y * output.row_stride);
     }
   }
 
   Destination output;
-  Divider<std::int32_t> divider;
-  bool aligned;
 
  private:
-  __device__ static void write(const Quad<Pixel> (&quads)[kRows][2], int rows, int samples,
-                               std::uint8_t* to, std::int64_t row_stride) {
-    to += lane_index() * sizeof(Quad<Pixel>);
+  using Quads = Quad<Pixel>[kRows][2];
+  static constexpr int kQuadBytes = sizeof(Quad<Pixel>);
+  static constexpr int kStagingPitch = staging_pitch(sizeof(Pixel));
+
+  template <class Divide>
+  __device__ static void pack(const RowSums (&sums)[kRows], Quads& quads, Divide quotient) {
 #pragma unroll
-    for (int y = 0; y < kRows; ++y, to += row_stride) {
+    for (int y = 0; y < kRows; ++y) {
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
-        if (y < rows && half * kHalfStripSamples + 4 * lane_index() < samples) {
-          reinterpret_cast<Quad<Pixel>*>(to)[half * kWarpSize] = quads[y][half];
-        }
+        const auto value = [&](int index) { return quotient(sums[y].at(half, index)); };
+        quads[y][half] = pack_saturated<Pixel>(value(0), value(1), value(2), value(3));
       }
     }
   }
+
+  __device__ void store_aligned(const Quads& quads, int samples, std::uint8_t* row) const {
+    row += lane_index() * kQuadBytes;
+    const int remaining = samples - 4 * lane_index();
+#pragma unroll
+    for (int y = 0; y < kRows; ++y, row += output.row_stride) {
+      auto* to = reinterpret_cast<Quad<Pixel>*>(row);
+      if (remaining > 0) to[0] = quads[y][0];
+      if (remaining > kHalfStripSamples) to[kWarpSize] = quads[y][1];
+    }
+  }
+
+  __device__ static void stage(const Quads& quads, std::uint8_t* staging) {
+#pragma unroll
+    for (int y = 0; y < kRows; ++y) {
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        auto* to = reinterpret_cast<unsigned*>(staging + y * kStagingPitch + (half * kWarpSize + lane_index()) * kQuadBytes);
+#pragma unroll
+        for (int i = 0; i < kQuadBytes / 4; ++i) to[i] = quads[y][half].words[i];
+      }
+    }
+    __syncwarp();
+  }
+
+  Divider<std::int32_t> divider_;
+  float byte_factor_;
+  Rounding rounding_;
+  bool aligned_;
 };
 
 }  // namespace pixkern::cuda

@@ -198,7 +198,7 @@ void run_separable(const Gpu& gpu, const Correlation& job) {
   // A filled row is what the first pass would have made of one.
   Sum fill = 0;
   for (const Sum tap : job.taps.row) fill += tap * job.fill;
-  const Source<Sum> row_sums = {{data, row_bytes, image_bytes, samples, pixels.height}, samples, 1, job.border, fill, 0, job.top};
+  const Source<Sum> row_sums = {{data, row_bytes, image_bytes, samples, pixels.height}, Axis(samples, job.border), job.y_axis(), 1, fill, 0, job.top};
   run_pass<Sum>(gpu, job, row_sums, job.taps.column, 1, StorePixel<Sum>(job));
 }
 

@@ -8,6 +8,11 @@
 
 namespace pixkern::cuda {
 
+/// Enough of an address to tell its alignment.
+PIXKERN_PORTABLE unsigned low_bits(const void* address) {
+  return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(address));
+}
+
 /// Byte is const for an input.
 template <class Byte>
 struct Rows {
@@ -21,11 +26,8 @@ struct Rows {
     return data + image * image_stride + y * row_stride;
   }
 
-  /// Whether every row starts `offset` bytes before a multiple of `alignment`.
-  bool is_aligned(int alignment, int offset = 0) const {
-    const auto first = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(data)) + offset;
-    return (first | row_stride | image_stride) % alignment == 0;
-  }
+  /// Whether every row is aligned like the first.
+  bool has_strides_of(int multiple) const { return (row_stride | image_stride) % multiple == 0; }
 
   Byte* data;
   std::int64_t row_stride;
@@ -40,12 +42,12 @@ using Destination = Rows<std::uint8_t>;
 template <class Sample>
 struct Source : Rows<const std::uint8_t> {
   /// These give kFilled where `fill` applies.
-  __device__ int fold_x(int x) const { return fold_sample(x, width, channels, border); }
-  __device__ int fold_y(int y) const { return fold(y, height, border); }
+  __device__ int fold_x(int x) const { return x_axis.fold_sample(x, channels); }
+  __device__ int fold_y(int y) const { return y_axis.fold(y); }
 
-  int width;
+  Axis x_axis;
+  Axis y_axis;
   int channels;
-  Border border;
   Sample fill;
   /// In samples.
   int left;
@@ -55,9 +57,7 @@ struct Source : Rows<const std::uint8_t> {
 inline Source<std::uint8_t> source_of(const Correlation& job) {
   const Shape& shape = job.input.shape;
   return {Rows<const std::uint8_t>::of(job.input),
-          static_cast<int>(shape.width),
-          shape.channels,
-          job.border,
+          job.x_axis(), job.y_axis(), shape.channels,
           job.fill,
           job.left * shape.channels,
           job.top};
