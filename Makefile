@@ -2,9 +2,9 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CUDA ?= ON
-export BUILD IMAGE
+export BUILD IMAGE JOBS
 
-.PHONY: all demo test bench bundle clean
+.PHONY: all demo test bench bundle lint clean
 .NOTPARALLEL:
 
 # $(call configure,ON) includes the tests and the benchmark; once on, they stay on.
@@ -36,6 +36,10 @@ bundle:
 	$(call configure,ON)
 	cmake --build $(BUILD) -j $(JOBS)
 	@scripts/bundle
+
+lint:
+	$(call configure,ON)
+	@scripts/lint
 
 clean:
 	rm -rf $(BUILD)

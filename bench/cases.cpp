@@ -10,22 +10,26 @@ namespace pixkern::bench {
 
 std::string Case::name() const {
   constexpr std::array kKinds = {"byte", "wide", "separable"};
-  return fmt::format("{}x{}:{}/{}x{}x{}{}{}", kernel_width, kernel_height, kKinds.at(static_cast<int>(kind)),
-                     shape.width, shape.height, shape.channels,
+  return fmt::format("{}x{}:{}/{}x{}x{}{}{}", kernel_width, kernel_height,
+                     kKinds.at(static_cast<int>(kind)), shape.width, shape.height, shape.channels,
                      shape.batch > 1 ? fmt::format(":batch{}", shape.batch) : "",
                      offset > 0 ? fmt::format(":offset{}", offset) : "");
 }
 
 std::vector<std::vector<double>> Case::taps() const {
   std::mt19937 random(kernel_width);
-  const auto draw = [&](int low, int high) { return std::uniform_int_distribution(low, high)(random); };
+  const auto draw = [&](int low, int high) {
+    return std::uniform_int_distribution(low, high)(random);
+  };
   std::vector<double> factor(kernel_width);
   for (double& tap : factor) tap = draw(1, 40);
   std::vector<std::vector<double>> rows(kernel_height, factor);
   for (auto& row : rows) {
     const int multiple = draw(1, 40);
     for (double& tap : row) {
-      tap = kind == TapKind::separable ? tap * multiple : kind == TapKind::wide ? draw(-2000, 20000) : draw(-10, 109);
+      tap = kind == TapKind::separable ? tap * multiple
+            : kind == TapKind::wide    ? draw(-2000, 20000)
+                                       : draw(-10, 109);
     }
   }
   return rows;
@@ -67,8 +71,11 @@ std::vector<Case> drawn_cases(std::uint32_t seed) {
   cases.reserve(kCount);
   for (int i = 0; i < kCount; ++i) {
     const int channels = std::array{1, 1, 3, 4}.at(i % 4);
-    cases.push_back({spread(2, 20), spread(2, 20), {spread(64, 8192), spread(64, 8192), channels},
-                     static_cast<TapKind>(i % 3), spread(1, 20) - 1});
+    cases.push_back({spread(2, 20),
+                     spread(2, 20),
+                     {spread(64, 8192), spread(64, 8192), channels},
+                     static_cast<TapKind>(i % 3),
+                     spread(1, 20) - 1});
   }
   return cases;
 }

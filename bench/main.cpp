@@ -40,12 +40,14 @@ Image tiled(const ConstView& photo, const Shape& shape) {
 /// Inputs and outputs that together exceed the caches, for calls to take in turn.
 class Ring {
  public:
-  Ring(const ConstView& photo, const Shape& shape, int offset, Device device) : shape_(shape), offset_(offset) {
+  Ring(const ConstView& photo, const Shape& shape, int offset, Device device)
+      : shape_(shape), offset_(offset) {
     constexpr std::int64_t kInputBytes = 160 << 20;
     Shape padded = shape;
     if (offset > 0) padded.width = (shape.width + offset + 63) / 64 * 64;
     const Image input = tiled(photo, padded);
-    for (auto count = std::clamp<std::int64_t>(kInputBytes / padded.samples() + 1, 2, 256); count > 0; --count) {
+    for (auto count = std::clamp<std::int64_t>(kInputBytes / padded.samples() + 1, 2, 256);
+         count > 0; --count) {
       inputs_.push_back(input.to(device));
       outputs_.push_back(input.to(device));
     }
@@ -89,7 +91,8 @@ class Ring {
   std::vector<Image> outputs_;
 };
 
-Call peer_for([[maybe_unused]] const Case& test, [[maybe_unused]] const Kernel& kernel, [[maybe_unused]] Device device) {
+Call peer_for([[maybe_unused]] const Case& test, [[maybe_unused]] const Kernel& kernel,
+              [[maybe_unused]] Device device) {
 #ifdef PIXKERN_HAS_NPP
   if (device != Device::cpu()) {
     const auto filter = std::make_shared<NppFilter>(test.taps(), kernel.anchor(), kernel.scale());
@@ -101,13 +104,16 @@ Call peer_for([[maybe_unused]] const Case& test, [[maybe_unused]] const Kernel& 
 
 bool agree_within_one(const Image& a, const Image& b) {
   const std::uint8_t* first = a.view().row(0);
-  return std::equal(first, first + a.shape().samples(), b.view().row(0), [](int x, int y) { return std::abs(x - y) <= 1; });
+  return std::equal(first, first + a.shape().samples(), b.view().row(0),
+                    [](int x, int y) { return std::abs(x - y) <= 1; });
 }
 
 void measure(benchmark::State& state, const Case& test, const ConstView& photo, Device device) {
   const Kernel kernel(test.taps(), {.scale = Scale::sum()});
   const FilterOptions as_npp = {.border = Border::replicate, .rounding = Rounding::toward_zero};
-  const Call ours = [&](const ConstView& input, const View& output) { convolve(input, output, kernel, as_npp); };
+  const Call ours = [&](const ConstView& input, const View& output) {
+    convolve(input, output, kernel, as_npp);
+  };
   const Call plain_copy = [](const ConstView& input, const View& output) { copy(input, output); };
   const double floor = Ring(photo, test.shape, 0, device).median_time(plain_copy);
   Ring ring(photo, test.shape, test.offset, device);
@@ -132,7 +138,8 @@ void measure(benchmark::State& state, const Case& test, const ConstView& photo, 
 class Table : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override {
-    for (const auto& [device, description, memory] : devices()) fmt::print("{}: {}\n", device.name(), description);
+    for (const auto& [device, description, memory] : devices())
+      fmt::print("{}: {}\n", device.name(), description);
     fmt::print("{:44}{:>11}", "case", "time_us");
     for (const char* column : kColumns) fmt::print("{:>13}", column);
     fmt::print("\n");
@@ -144,7 +151,9 @@ class Table : public benchmark::BenchmarkReporter {
       fmt::print("{:44}{:11.2f}", run.run_name.function_name, run.GetAdjustedRealTime());
       for (const char* column : kColumns) {
         const auto counter = run.counters.find(column);
-        fmt::print("{:>13}", counter == run.counters.end() ? "-" : fmt::format("{:.2f}", counter->second.value));
+        fmt::print("{:>13}", counter == run.counters.end()
+                                 ? "-"
+                                 : fmt::format("{:.2f}", counter->second.value));
       }
       fmt::print(" {}\n", run.report_label);
       std::fflush(stdout);
@@ -152,7 +161,8 @@ class Table : public benchmark::BenchmarkReporter {
   }
 
  private:
-  static constexpr std::array kColumns = {"npp_us", "ratio", "copy_us", "floor_%", "alone_us", "npp_alone_us"};
+  static constexpr std::array kColumns = {"npp_us",  "ratio",    "copy_us",
+                                          "floor_%", "alone_us", "npp_alone_us"};
 };
 
 /// PIXKERN_TEST_DATA's first large photograph.
@@ -178,7 +188,8 @@ int run(const std::vector<std::string>& arguments) {
     } else if (argument.starts_with("--threads=")) {
       set_thread_limit(std::stoi(value));
     } else {
-      std::cerr << "usage: pixkern_bench [--photo=FILE] [--seed=N] [--threads=N] [--benchmark_...]\n";
+      std::cerr
+          << "usage: pixkern_bench [--photo=FILE] [--seed=N] [--threads=N] [--benchmark_...]\n";
       return 2;
     }
   }

@@ -12,7 +12,8 @@ namespace {
 Image upload(const std::vector<std::vector<double>>& rows) {
   std::vector<Npp32s> taps;
   for (const auto& row : rows) taps.insert(taps.end(), row.begin(), row.end());
-  return {ConstView(taps.data(), PixelType::uint8, {std::ssize(taps), 1, sizeof(Npp32s)}), Device::cuda()};
+  return {ConstView(taps.data(), PixelType::uint8, {std::ssize(taps), 1, sizeof(Npp32s)}),
+          Device::cuda()};
 }
 
 }  // namespace
@@ -40,10 +41,11 @@ void NppFilter::operator()(const ConstView& input, const View& output) const {
   const NppiSize size = {static_cast<int>(shape.width), static_cast<int>(shape.height)};
   for (std::int64_t image = 0; image < shape.batch; ++image) {
     const NppStatus status =
-        filter(input.row(0, image), static_cast<int>(input.row_stride), size, {0, 0}, output.row(0, image),
-               static_cast<int>(output.row_stride), size, taps_.view().row<Npp32s>(0), size_, anchor_, scale_,
-               NPP_BORDER_REPLICATE, context_);
-    if (status != NPP_SUCCESS) throw std::runtime_error("NPP failed with " + std::to_string(status));
+        filter(input.row(0, image), static_cast<int>(input.row_stride), size, {0, 0},
+               output.row(0, image), static_cast<int>(output.row_stride), size,
+               taps_.view().row<Npp32s>(0), size_, anchor_, scale_, NPP_BORDER_REPLICATE, context_);
+    if (status != NPP_SUCCESS)
+      throw std::runtime_error("NPP failed with " + std::to_string(status));
   }
 }
 

@@ -15,7 +15,8 @@ std::vector<double> read_factor(const std::optional<std::string>& argument, cons
   if (rows.size() == 1) return rows.front();
   std::vector<double> taps;
   for (const auto& row : rows) {
-    if (row.size() != 1) throw UsageError(fmt::format("{} takes one list of taps; use --kernel for a table", option));
+    if (row.size() != 1)
+      throw UsageError(fmt::format("{} takes one list of taps; use --kernel for a table", option));
     taps.push_back(row.front());
   }
   return taps;
@@ -30,8 +31,10 @@ Scale read_scale(const std::string& text) {
 Kernel read_kernel(const FilterRequest& request) {
   const KernelOptions options = {read_scale(request.scale), request.anchor};
   if (request.kernel) return {read_taps(*request.kernel), options};
-  if (!request.row && !request.column) throw UsageError("filter needs --kernel, or --row and --column");
-  return Kernel::separable(read_factor(request.row, "--row"), read_factor(request.column, "--column"), options);
+  if (!request.row && !request.column)
+    throw UsageError("filter needs --kernel, or --row and --column");
+  return Kernel::separable(read_factor(request.row, "--row"),
+                           read_factor(request.column, "--column"), options);
 }
 
 /// The GPU only where the CPU would take longer than starting it and moving the pixels.
@@ -41,16 +44,19 @@ Device fastest_device(const Shape& shape, const Kernel& kernel) {
   constexpr double kMovedSamplesPerSecond = 5e9;
   const auto samples = static_cast<double>(shape.samples());
   const double width = kernel.width();
-  const double products = kernel.is_separable() ? 2 * width + kernel.height() : width * kernel.height();
+  const double products =
+      kernel.is_separable() ? 2 * width + kernel.height() : width * kernel.height();
   const double cpu_seconds = samples * products / kProductsPerThreadSecond / thread_limit();
   if (cpu_seconds < kGpuStartSeconds + samples / kMovedSamplesPerSecond) return Device::cpu();
   const std::vector<DeviceInfo> all = devices();
   return all.size() > 1 ? all[1].device : Device::cpu();
 }
 
-Image apply(const FilterRequest& request, const Image& picture, const Kernel& kernel, Device device) {
+Image apply(const FilterRequest& request, const Image& picture, const Kernel& kernel,
+            Device device) {
   const auto filter = [&](const Image& input) {
-    return request.flip ? convolve(input, kernel, request.options) : correlate(input, kernel, request.options);
+    return request.flip ? convolve(input, kernel, request.options)
+                        : correlate(input, kernel, request.options);
   };
   return device == Device::cpu() ? filter(picture) : filter(picture.to(device)).to(Device::cpu());
 }
@@ -83,7 +89,8 @@ void run_filter(const FilterRequest& request) {
   if (options.fill != 0 && options.border != Border::constant) {
     throw UsageError("--fill has no effect without --border constant");
   }
-  if (std::error_code absent; !request.overwrite && equivalent(request.input, request.output, absent)) {
+  if (std::error_code absent;
+      !request.overwrite && equivalent(request.input, request.output, absent)) {
     throw UsageError("the output is the input; name another file, or give --overwrite");
   }
   set_thread_limit(request.threads);
@@ -91,13 +98,15 @@ void run_filter(const FilterRequest& request) {
   WriteOptions write_options = {.quality = request.quality};
   const Image picture = read(request.input, &write_options.metadata);
   const Shape shape = filtered_shape(picture.shape(), kernel, options.extent);
-  as_usage([&] { check_writable(request.output, options.dtype.value_or(PixelType::uint8), shape); });
+  as_usage(
+      [&] { check_writable(request.output, options.dtype.value_or(PixelType::uint8), shape); });
   if (!device) device = fastest_device(shape, kernel);
 
   Image result = apply(request, picture, kernel, *device);
   // Any other gain would change the opacity of flat areas: an edge filter would make them vanish.
   if (shape.channels % 2 == 0 && kernel.gain() != 1) {
-    copy_channel(apply(request, picture, identity_like(kernel), *device), result, shape.channels - 1);
+    copy_channel(apply(request, picture, identity_like(kernel), *device), result,
+                 shape.channels - 1);
   }
   write(request.output, result, write_options);
 }

@@ -43,8 +43,9 @@ std::vector<Tap> split_line(std::string_view line) {
     const auto word = line.substr(start, line.find_first_of(kGapCharacters, start) - start);
     const std::optional<double> value = parse_number(word);
     if (!value) {
-      throw UsageError(fmt::format("{:?} is not a number; use UTF-8 text, and start any comment with #",
-                                   word.substr(0, kMaxQuotedBytes)));
+      throw UsageError(
+          fmt::format("{:?} is not a number; use UTF-8 text, and start any comment with #",
+                      word.substr(0, kMaxQuotedBytes)));
     }
     taps.push_back({taps.empty() ? Separator::row_end : classify(line.substr(0, start)), *value});
     line.remove_prefix(start + word.size());
@@ -66,7 +67,8 @@ void append_line(std::string_view line, bool is_file, TapRows& rows) {
         "separator and one line a row");
   }
   for (const auto [separator, value] : taps) {
-    if (separator == Separator::row_end || (separator == Separator::semicolon && semicolons_end_rows)) {
+    if (separator == Separator::row_end ||
+        (separator == Separator::semicolon && semicolons_end_rows)) {
       rows.emplace_back();
     }
     rows.back().push_back(value);
@@ -98,9 +100,9 @@ std::string read_text(const std::string& path) {
     text.append(block, 0, file.gcount());
   }
   if (file.eof()) return text;
-  throw Error(Error::Kind::file,
-              fmt::format("kernel file {}: {}", path,
-                          file ? "it is past the limit of 256 MiB" : std::generic_category().message(errno)));
+  throw Error(Error::Kind::file, fmt::format("kernel file {}: {}", path,
+                                             file ? "it is past the limit of 256 MiB"
+                                                  : std::generic_category().message(errno)));
 }
 
 }  // namespace
@@ -115,10 +117,13 @@ std::optional<double> parse_number(std::string_view text) {
 
 TapRows read_taps(const std::string& argument) {
   const auto start = std::min(argument.find_first_not_of(kGapCharacters), argument.size());
-  const auto first_word = argument.substr(start, argument.find_first_of(" \t\r\n,;]})", start) - start);
+  const auto first_word =
+      argument.substr(start, argument.find_first_of(" \t\r\n,;]})", start) - start);
   std::error_code absent;
-  const bool is_inline = (first_word.empty() || parse_number(first_word)) && !std::filesystem::exists(argument, absent);
-  return is_inline ? parse(argument, "the kernel", false) : parse(read_text(argument), "kernel file " + argument, true);
+  const bool is_inline = (first_word.empty() || parse_number(first_word)) &&
+                         !std::filesystem::exists(argument, absent);
+  return is_inline ? parse(argument, "the kernel", false)
+                   : parse(read_text(argument), "kernel file " + argument, true);
 }
 
 }  // namespace pixkern::cli

@@ -26,19 +26,26 @@ void add_kernel_options(CLI::App& command, FilterRequest& request) {
   auto* kernel = command.add_option("-k,--kernel", request.kernel,
                                     "A text file of whole taps, or \"1 2 1; 2 4 2; 1 2 1\"");
   command.add_option("--row", request.row, "The row of a separable kernel")->excludes(kernel);
-  command.add_option("--column", request.column, "Its column; either may be left out")->excludes(kernel);
+  command.add_option("--column", request.column, "Its column; either may be left out")
+      ->excludes(kernel);
   command.add_option("--scale", request.scale, "The divisor: a whole number, or sum (the default)");
-  const auto store_anchor = [&](const std::pair<int, int>& at) { request.anchor = {at.first, at.second}; };
-  command.add_option_function<std::pair<int, int>>("--anchor", store_anchor, "The tap on the output pixel; by default the middle one")
+  const auto store_anchor = [&](const std::pair<int, int>& at) {
+    request.anchor = {at.first, at.second};
+  };
+  command
+      .add_option_function<std::pair<int, int>>(
+          "--anchor", store_anchor, "The tap on the output pixel; by default the middle one")
       ->delimiter(',')
       ->type_name("X,Y");
   command.add_flag("--flip", request.flip, "Flip the kernel: convolve, not correlate");
 }
 
 void add_filter_command(CLI::App& app, FilterRequest& request) {
-  CLI::App& command = *app.add_subcommand("filter", "Correlate or convolve a picture with a kernel");
+  CLI::App& command =
+      *app.add_subcommand("filter", "Correlate or convolve a picture with a kernel");
   command.add_option("input", request.input, "A PNG, JPEG, PGM or PPM file")->required();
-  command.add_option("-o,--output", request.output, "A .png, .jpg, .pgm, .ppm or .npy file")->required();
+  command.add_option("-o,--output", request.output, "A .png, .jpg, .pgm, .ppm or .npy file")
+      ->required();
   add_kernel_options(command, request);
   FilterOptions& options = request.options;
   add_choice<Border>(command, "--border", options.border,
@@ -48,7 +55,8 @@ void add_filter_command(CLI::App& app, FilterRequest& request) {
                       {"mirror", Border::mirror},
                       {"wrap", Border::wrap}},
                      "What lies beyond the edge; by default mirror");
-  command.add_option("--fill", options.fill, "The value of the constant border; by default 0")->type_name("0..255");
+  command.add_option("--fill", options.fill, "The value of the constant border; by default 0")
+      ->type_name("0..255");
   add_choice<Extent>(command, "--extent", options.extent,
                      {{"same", Extent::same}, {"valid", Extent::valid}, {"full", Extent::full}},
                      "The output's size; by default same");
@@ -59,8 +67,10 @@ void add_filter_command(CLI::App& app, FilterRequest& request) {
                         {{"uint8", PixelType::uint8}, {"int16", PixelType::int16}},
                         "The output's pixel type; int16 needs a .npy file");
   command.add_option("--device", request.device, "auto (the default), cpu, cuda or cuda:N");
-  command.add_option("--threads", request.threads, "The most CPU threads; by default all cores")->check(CLI::Range(0, 65536));
-  command.add_option("--quality", request.quality, "For JPEG output; by default 90")->check(CLI::Range(1, 100));
+  command.add_option("--threads", request.threads, "The most CPU threads; by default all cores")
+      ->check(CLI::Range(0, 65536));
+  command.add_option("--quality", request.quality, "For JPEG output; by default 90")
+      ->check(CLI::Range(1, 100));
   command.add_flag("--overwrite", request.overwrite, "Allow the output to replace the input");
   command.footer(
       "Examples:\n"
@@ -86,7 +96,8 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(fmt::format("{}; see --help", error.what()));
   }
-  if (app.get_subcommands().empty()) throw UsageError("give a command: filter or devices; see --help");
+  if (app.get_subcommands().empty())
+    throw UsageError("give a command: filter or devices; see --help");
   return 0;
 }
 
@@ -94,7 +105,8 @@ int run(int argc, char** argv) {
 int report(std::string_view message, int status) {
   std::string text;
   for (const unsigned char byte : message) {
-    text += std::iscntrl(byte) != 0 ? fmt::format("\\x{:02x}", byte) : std::string(1, static_cast<char>(byte));
+    text += std::iscntrl(byte) != 0 ? fmt::format("\\x{:02x}", byte)
+                                    : std::string(1, static_cast<char>(byte));
   }
   std::fprintf(stderr, "pixkern: %s\n", text.c_str());
   return status;

@@ -1,4 +1,4 @@
-find_package(hwy 1.0.3 REQUIRED)
+find_package(hwy 1.0.3 REQUIRED GLOBAL)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TBB REQUIRED)
@@ -12,10 +12,13 @@ add_library(pixkern SHARED
 add_library(pixkern::pixkern ALIAS pixkern)
 target_compile_features(pixkern INTERFACE cxx_std_17)
 target_include_directories(pixkern PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_link_libraries(pixkern PRIVATE fmt::fmt hwy::hwy JPEG::JPEG PNG::PNG TBB::tbb)
+target_link_libraries(pixkern PRIVATE fmt::fmt JPEG::JPEG PNG::PNG TBB::tbb)
 # The vector loops keep arrays of vectors, which need a size that is known when compiling.
-target_compile_definitions(pixkern PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+set(sizeless_targets "HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
+add_library(pixkern_highway INTERFACE)
+target_link_libraries(pixkern_highway INTERFACE hwy::hwy)
+target_compile_definitions(pixkern_highway INTERFACE HWY_WANT_AVX3_DL "HWY_DISABLED_TARGETS=(${sizeless_targets})")
+target_link_libraries(pixkern PRIVATE pixkern_highway)
 
 if(PIXKERN_HAS_CUDA)
   target_sources(pixkern PRIVATE

@@ -1,10 +1,9 @@
 find_package(GTest REQUIRED CONFIG)
-find_package(hwy REQUIRED)
 include(GoogleTest)
 
 add_library(pixkern_harness STATIC harness.cpp reference/filter.cpp)
 target_include_directories(pixkern_harness PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(pixkern_harness PUBLIC pixkern GTest::gmock_main fmt::fmt PRIVATE hwy::hwy)
+target_link_libraries(pixkern_harness PUBLIC pixkern GTest::gmock_main fmt::fmt PRIVATE pixkern_highway)
 
 function(add_test_program name)
   add_executable(${name} ${ARGN})

@@ -21,7 +21,8 @@ std::string inline_text(const Table& taps) {
 
 /// What `pixkern filter` makes of a file.
 Pixels filtered(const std::string& arguments, const fs::path& input = "in.png") {
-  const Outcome outcome = run(fmt::format("pixkern filter '{}' -o out.png {}", input.string(), arguments));
+  const Outcome outcome =
+      run(fmt::format("pixkern filter '{}' -o out.png {}", input.string(), arguments));
   EXPECT_EQ(outcome.status, 0) << outcome.text;
   Pixels result = pixels_of(read("out.png"));
   fs::remove("out.png");
@@ -33,15 +34,23 @@ TEST_P(CommandOn, EveryOptionReachesTheFilter) {
   const Pixels pixels = Random(1).pixels({70, 40, 3});
   write("in.png", image_of(pixels));
   const auto expect = [&](const std::string& arguments, const Filter& filter) {
-    EXPECT_TRUE(same_pixels(filtered(arguments + " --device " + device().name()), apply(filter, pixels))) << arguments;
+    EXPECT_TRUE(
+        same_pixels(filtered(arguments + " --device " + device().name()), apply(filter, pixels)))
+        << arguments;
   };
   const Table taps = {{-1, 2, 3}, {4, 5, 7}};
   const std::string kernel = "--kernel " + inline_text(taps);
   expect(kernel, {taps, {Scale::sum()}});
-  expect(kernel + " --flip --scale 23 --anchor 2,0 --border constant --fill 200 --rounding toward_zero",
-         {taps, {23, Anchor{2, 0}}, {.border = Border::constant, .fill = 200, .rounding = Rounding::toward_zero}, true});
+  expect(kernel +
+             " --flip --scale 23 --anchor 2,0 --border constant --fill 200 --rounding toward_zero",
+         {taps,
+          {23, Anchor{2, 0}},
+          {.border = Border::constant, .fill = 200, .rounding = Rounding::toward_zero},
+          true});
   expect("--row '1 2 4' --column '3; 1' --extent full --border wrap --threads 1",
-         {outer_product({1, 2, 4}, {3, 1}), {Scale::sum()}, {.border = Border::wrap, .extent = Extent::full}});
+         {outer_product({1, 2, 4}, {3, 1}),
+          {Scale::sum()},
+          {.border = Border::wrap, .extent = Extent::full}});
   expect("--column '-1 0 1' --extent valid", {{{-1}, {0}, {1}}, {}, {.extent = Extent::valid}});
 }
 
@@ -50,9 +59,11 @@ TEST_P(CommandOn, LargePhotographsEqualTheReference) {
   if (files.empty()) GTEST_SKIP() << kNoCorpus;
   const Scratch scratch;
   const Filter filter = {Random(2).table(9, 9, -20, 99), {Scale::sum()}};
-  const std::string arguments = fmt::format("--kernel {} --device {}", inline_text(filter.taps), device().name());
+  const std::string arguments =
+      fmt::format("--kernel {} --device {}", inline_text(filter.taps), device().name());
   for (const fs::path& file : files) {
-    EXPECT_TRUE(same_pixels(filtered(arguments, file), apply(filter, pixels_of(read(file))))) << file;
+    EXPECT_TRUE(same_pixels(filtered(arguments, file), apply(filter, pixels_of(read(file)))))
+        << file;
   }
 }
 
@@ -60,9 +71,10 @@ TEST(Command, KernelsAsPeopleWriteThem) {
   const Scratch scratch;
   write("in.png", image_of(Random(3).pixels({9, 9})));
   const Pixels expected = filtered("--kernel '1 -2 3; 4 5 6'");
-  for (const char* text : {"1 -2 3\n4 5 6", "\xEF\xBB\xBF# note\r\n1,-2,3\r\n\r\n4, 5, 6 # more\r\n",
-                           "1;-2;3\n4;5;6\n;;\n", "1\t-2\t+3\r4.0\t5\t6e0\r", "1 -2 3; 4 5 6;\n",
-                           "[[ 1 -2  3]\n [ 4  5  6]]", "{{1, -2, 3}, {4, 5, 6}}"}) {
+  for (const char* text :
+       {"1 -2 3\n4 5 6", "\xEF\xBB\xBF# note\r\n1,-2,3\r\n\r\n4, 5, 6 # more\r\n",
+        "1;-2;3\n4;5;6\n;;\n", "1\t-2\t+3\r4.0\t5\t6e0\r", "1 -2 3; 4 5 6;\n",
+        "[[ 1 -2  3]\n [ 4  5  6]]", "{{1, -2, 3}, {4, 5, 6}}"}) {
     save("kernel.txt", text);
     EXPECT_TRUE(same_pixels(filtered("--kernel kernel.txt"), expected)) << text;
   }
@@ -139,7 +151,8 @@ TEST(Command, ListsDevices) {
 TEST(Examples, SharpenTheScene) {
   const Scratch scratch;
   ASSERT_EQ(run("draw_scene in.png && sharpen in.png sharp.png").status, 0);
-  EXPECT_TRUE(same_pixels(pixels_of(read("sharp.png")), filtered("-k '0 -1 0; -1 6 -1; 0 -1 0' --border replicate")));
+  EXPECT_TRUE(same_pixels(pixels_of(read("sharp.png")),
+                          filtered("-k '0 -1 0; -1 6 -1; 0 -1 0' --border replicate")));
 }
 
 }  // namespace

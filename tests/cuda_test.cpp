@@ -29,11 +29,14 @@ TEST_F(Cuda, WrapsAPitchedBufferAndAStream) {
   const Pixels pixels = Random(2).pixels({333, 77, 3});
   void* memory = nullptr;
   std::size_t pitch = 0;
-  ASSERT_EQ(cudaMallocPitch(&memory, &pitch, pixels.shape.row_samples(), pixels.shape.height), cudaSuccess);
-  const View view(memory, PixelType::uint8, pixels.shape, Device::cuda(), static_cast<std::int64_t>(pitch));
+  ASSERT_EQ(cudaMallocPitch(&memory, &pitch, pixels.shape.row_samples(), pixels.shape.height),
+            cudaSuccess);
+  const View view(memory, PixelType::uint8, pixels.shape, Device::cuda(),
+                  static_cast<std::int64_t>(pitch));
   const Stream stream = non_blocking_stream();
   copy(image_of(pixels), view, stream);
-  const Image result = correlate(view, Kernel(filter.taps, filter.kernel), {.stream = stream}).to(Device::cpu());
+  const Image result =
+      correlate(view, Kernel(filter.taps, filter.kernel), {.stream = stream}).to(Device::cpu());
   EXPECT_TRUE(same_pixels(pixels_of(result), apply(filter, pixels)));
   cudaFree(memory);
 }
@@ -49,7 +52,8 @@ TEST_F(Cuda, CallsCanBeCapturedInAGraph) {
     synchronize(Device::cuda());
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t replay = nullptr;
-    ASSERT_EQ(cudaStreamBeginCapture(cuda::native(stream), cudaStreamCaptureModeGlobal), cudaSuccess);
+    ASSERT_EQ(cudaStreamBeginCapture(cuda::native(stream), cudaStreamCaptureModeGlobal),
+              cudaSuccess);
     correlate(input, output, Kernel(filter.taps, filter.kernel), {.stream = stream});
     ASSERT_EQ(cudaStreamEndCapture(cuda::native(stream), &graph), cudaSuccess);
     ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);

@@ -10,10 +10,14 @@ PIXKERN_ON_EACH_DEVICE(Sweep);
 
 constexpr KernelOptions kNormalised = {.scale = Scale::sum()};
 
-Table filled(int width, int height, double tap) { return {static_cast<std::size_t>(height), std::vector<double>(width, tap)}; }
+Table filled(int width, int height, double tap) {
+  return {static_cast<std::size_t>(height), std::vector<double>(width, tap)};
+}
 
 TEST_P(Worked, Borders) {
-  const auto under = [](Border border) { return Case{row_of({1, 2, 4, 8}), {filled(5, 1, 1), {}, {.border = border}}}; };
+  const auto under = [](Border border) {
+    return Case{row_of({1, 2, 4, 8}), {filled(5, 1, 1), {}, {.border = border}}};
+  };
   check(device(), under(Border::constant), {7, 15, 15, 14});
   check(device(), under(Border::replicate), {9, 16, 23, 30});
   check(device(), under(Border::reflect), {10, 16, 23, 26});
@@ -22,7 +26,9 @@ TEST_P(Worked, Borders) {
 }
 
 TEST_P(Worked, BordersFoldAsOftenAsNeeded) {
-  const auto under = [](Border border) { return Case{row_of({1, 2, 3}), {filled(9, 1, 1), {}, {.border = border}}}; };
+  const auto under = [](Border border) {
+    return Case{row_of({1, 2, 3}), {filled(9, 1, 1), {}, {.border = border}}};
+  };
   check(device(), under(Border::wrap), {18, 18, 18});
   check(device(), under(Border::reflect), {20, 18, 16});
   check(device(), under(Border::mirror), {17, 18, 19});
@@ -69,7 +75,8 @@ TEST_P(Worked, Saturation) {
   check(device(), {row_of({0, 1, 128, 129, 255}), {{{256}}}}, {0, 255, 255, 255, 255});
   check(device(), {row_of({0, 1, 2, 0}), {{{30000, -30000}}, {}, {.dtype = PixelType::int16}}},
         {30000, -30000, -30000, 32767});
-  check(device(), {row_of({1, 255}), {{{-65535}}, {}, {.dtype = PixelType::int16}}}, {-32768, -32768});
+  check(device(), {row_of({1, 255}), {{{-65535}}, {}, {.dtype = PixelType::int16}}},
+        {-32768, -32768});
 }
 
 void check_stays_flat(Device device, Shape shape, int value, const Table& taps) {
@@ -80,15 +87,20 @@ TEST_P(Worked, ScaleSumKeepsAFlatImage) {
   check_stays_flat(device(), {20, 20}, 100, {{0, -1, 0}, {-1, 6, -1}, {0, -1, 0}});
 }
 
-TEST_P(Worked, SumsPassSixteenBits) { check_stays_flat(device(), {20, 20}, 255, filled(9, 9, 32767)); }
+TEST_P(Worked, SumsPassSixteenBits) {
+  check_stays_flat(device(), {20, 20}, 255, filled(9, 9, 32767));
+}
 
-TEST_P(Worked, SumsPassThirtyTwoBits) { check_stays_flat(device(), {20, 20}, 255, filled(21, 21, 65535)); }
+TEST_P(Worked, SumsPassThirtyTwoBits) {
+  check_stays_flat(device(), {20, 20}, 255, filled(21, 21, 65535));
+}
 
 // 255 * 65535 * 128 is the last such sum that 32 bits hold.
 TEST_P(Worked, SumsOnEitherSideOfThirtyTwoBits) {
   for (const int count : {127, 128, 129}) {
     check_stays_flat(device(), {40, 3}, 255, filled(count, 1, 65535));
-    check(device(), {flat({40, 3}, 255), {filled(1, count, -65535), {.scale = 70000}, {.dtype = PixelType::int16}}});
+    check(device(), {flat({40, 3}, 255),
+                     {filled(1, count, -65535), {.scale = 70000}, {.dtype = PixelType::int16}}});
   }
 }
 
@@ -111,9 +123,9 @@ TEST_P(Worked, NoCapOnHeight) {
 // constant, replicated or undefined (here, valid) border.
 void check_arm_form(Device device, const Table& taps, const std::optional<Kernel>& kernel = {}) {
   Case test = {Random(1).pixels({301, 45}), {taps, kNormalised}, kernel};
-  for (FilterOptions options : {FilterOptions{.border = Border::constant, .fill = 255},
-                                FilterOptions{.border = Border::replicate},
-                                FilterOptions{.extent = Extent::valid}}) {
+  for (FilterOptions options :
+       {FilterOptions{.border = Border::constant, .fill = 255},
+        FilterOptions{.border = Border::replicate}, FilterOptions{.extent = Extent::valid}}) {
     options.rounding = Rounding::toward_zero;
     for (const PixelType type : {PixelType::uint8, PixelType::int16}) {
       options.dtype = type;
@@ -130,7 +142,8 @@ TEST_P(ArmForms, Separable9RoundsNothingBetweenPasses) {
   for (const int limit : {8, 127, 32767}) {
     const auto row = random.taps(9, -limit / 4, limit);
     const auto column = random.taps(9, -limit / 4, limit);
-    check_arm_form(device(), outer_product(row, column), Kernel::separable(row, column, kNormalised));
+    check_arm_form(device(), outer_product(row, column),
+                   Kernel::separable(row, column, kNormalised));
   }
 }
 
@@ -142,21 +155,26 @@ TEST_P(ArmForms, RowOrColumnAlone) {
 TEST_P(ArmForms, Rectangles) {
   Random random(6);
   for (const int width : {3, 5, 7, 9}) {
-    for (const int height : {3, 5, 7, 9}) check_arm_form(device(), random.table(width, height, -8000, 32767));
+    for (const int height : {3, 5, 7, 9})
+      check_arm_form(device(), random.table(width, height, -8000, 32767));
   }
 }
 
 Placement random_placement(Random& random, const Shape& shape) {
   const int to_aligned = static_cast<int>(-shape.row_samples() & 15);
   switch (random.between(0, 3)) {
-    case 0: return {};
-    case 1: return {16, to_aligned, 0};
-    case 2: return {random.between(0, 20), to_aligned, 0};
-    default: return {random.between(0, 20), random.between(0, 20), random.between(0, 20)};
+    case 0:
+      return {};
+    case 1:
+      return {16, to_aligned, 0};
+    case 2:
+      return {random.between(0, 20), to_aligned, 0};
+    default:
+      return {random.between(0, 20), random.between(0, 20), random.between(0, 20)};
   }
 }
 
-Case random_case(Random& random, int largest_side, int largest_kernel) {
+Case random_case(Random& random, int largest_side, int largest_kernel, int batch) {
   const int width = random.between(1, largest_kernel);
   const int height = random.between(1, largest_kernel);
   const int limit = random.one_of({1, 9, 127, 128, 300, 32767, 65535});
@@ -169,18 +187,22 @@ Case random_case(Random& random, int largest_side, int largest_kernel) {
   Filter& filter = test.filter;
   filter.taps = separable ? outer_product(row, column) : random.table(width, height, lowest, limit);
   const double typical = random.between(1, width * height) * (separable ? 1.0 * limit : 1) * limit;
-  filter.kernel.scale = random.one_of<Scale>({Scale::sum(), Scale::sum(), typical, -typical, 1, 16});
-  if (random.between(0, 1) == 0) filter.kernel.anchor = {random.between(0, width - 1), random.between(0, height - 1)};
+  filter.kernel.scale =
+      random.one_of<Scale>({Scale::sum(), Scale::sum(), typical, -typical, 1, 16});
+  if (random.between(0, 1) == 0)
+    filter.kernel.anchor = {random.between(0, width - 1), random.between(0, height - 1)};
   if (separable) test.kernel = Kernel::separable(row, column, filter.kernel);
   filter.flip = random.between(0, 1) == 0;
-  filter.options = {.border = kBorders[random.between(0, 4)],
-                    .fill = random.one_of({0.0, 77.0, 255.0}),
-                    .extent = random.one_of({Extent::same, Extent::same, Extent::valid, Extent::full}),
-                    .rounding = random.one_of({Rounding::nearest, Rounding::toward_zero}),
-                    .dtype = random.one_of({PixelType::uint8, PixelType::int16})};
+  filter.options = {
+      .border = kBorders[random.between(0, 4)],
+      .fill = random.one_of({0.0, 77.0, 255.0}),
+      .extent = random.one_of({Extent::same, Extent::same, Extent::valid, Extent::full}),
+      .rounding = random.one_of({Rounding::nearest, Rounding::toward_zero}),
+      .dtype = random.one_of({PixelType::uint8, PixelType::int16})};
 
   Shape shape = {random.between(1, largest_side), random.between(1, std::min(largest_side, 80)),
                  random.between(1, 4), random.one_of({1, 1, 1, 3})};
+  if (batch > 0) shape = {shape.width, random.between(1, 12), shape.channels, batch};
   if (random.between(0, 2) == 0) shape.width = (shape.width + 15) / 16 * 16;
   if (filter.options.extent == Extent::valid) {
     shape.width = std::max<std::int64_t>(shape.width, width);
@@ -192,18 +214,21 @@ Case random_case(Random& random, int largest_side, int largest_kernel) {
   return test;
 }
 
-void sweep(Device device, int cases, int largest_side, int largest_kernel) {
+void sweep(Device device, int cases, int largest_side, int largest_kernel, int batch = 0) {
   // --gtest_shuffle, with or without --gtest_random_seed, draws other cases.
   const int run = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
   Random random(1000 * run + largest_side);
   for (int i = 0; i < cases && !testing::Test::HasFailure(); ++i) {
-    check(device, random_case(random, largest_side, largest_kernel));
+    check(device, random_case(random, largest_side, largest_kernel, batch));
   }
 }
 
 TEST_P(Sweep, TinyImages) { sweep(device(), 300, 6, 12); }
 TEST_P(Sweep, SmallKernels) { sweep(device(), 200, 700, 11); }
 TEST_P(Sweep, LargeKernels) { sweep(device(), 40, 150, 70); }
+
+// A GPU takes other kernels once there is a tile for each multiprocessor.
+TEST_P(Sweep, LargeBatches) { sweep(device(), 60, 100, 20, 200); }
 
 // Tiles on every thread of a CPU, and several for each block of a GPU.
 TEST_P(Sweep, ManyTiles) {
@@ -212,7 +237,8 @@ TEST_P(Sweep, ManyTiles) {
   check(device(), {random.pixels({171, 65, 3, 150}), {random.table(4, 2, -20, 999), kNormalised}});
 }
 
-// Two pixels spell out every sum below 65536, and a third lifts them to where a reciprocal errs most.
+// Two pixels spell out every sum below 65536, and a third lifts them to where a reciprocal errs
+// most.
 TEST_P(Sweep, EveryRoundingPoint) {
   Pixels digits = {{3, 2 << 16}, {}};
   for (int sum = 0; sum < digits.shape.height; ++sum) {
@@ -221,7 +247,8 @@ TEST_P(Sweep, EveryRoundingPoint) {
   for (const int scale : {1, 2, 3, 49, 256, 4050, 8191, 16381, 16382, 16383, 16384, 65535}) {
     for (const Rounding rounding : {Rounding::nearest, Rounding::toward_zero}) {
       const Table taps = {{1, 256, scale - 257.0}};
-      check(device(), {digits, {taps, {.scale = scale}, {.extent = Extent::valid, .rounding = rounding}}});
+      check(device(),
+            {digits, {taps, {.scale = scale}, {.extent = Extent::valid, .rounding = rounding}}});
     }
   }
 }

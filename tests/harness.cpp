@@ -27,7 +27,8 @@ class Placed {
         shape_(shape),
         offset_(std::int64_t{placement.offset} * size_of(type)),
         row_stride_((shape.row_samples() + placement.row_padding) * size_of(type)),
-        image_stride_(row_stride_ * shape.height + std::int64_t{placement.image_padding} * size_of(type)),
+        image_stride_(row_stride_ * shape.height +
+                      std::int64_t{placement.image_padding} * size_of(type)),
         buffer_(image_of(flat({bytes() + trailing, 1}, kSentinel), device)) {}
 
   View view() { return view_in(buffer_); }
@@ -51,7 +52,8 @@ class Placed {
   }
 
   View view_in(Image& buffer) const {
-    return {buffer.view().row(0) + offset_, type_, shape_, buffer.device(), row_stride_, image_stride_};
+    return {
+        buffer.view().row(0) + offset_, type_, shape_, buffer.device(), row_stride_, image_stride_};
   }
 
   PixelType type_;
@@ -105,9 +107,12 @@ void check_against(Device device, const Case& test, const Pixels& expected) {
 
   const Backend& backend = backend_for(device);
   const auto plan = [&](const View& output) {
-    return plan_correlation(filter.flip ? Direction::convolve : Direction::correlate, input, output, kernel, filter.options);
+    return plan_correlation(filter.flip ? Direction::convolve : Direction::correlate, input, output,
+                            kernel, filter.options);
   };
-  const auto fresh_output = [&] { return Placed(result.type(), expected.shape, test.output_placement, 64, device); };
+  const auto fresh_output = [&] {
+    return Placed(result.type(), expected.shape, test.output_placement, 64, device);
+  };
   for (const Algorithm algorithm : backend.algorithms(plan(fresh_output().view()))) {
     SCOPED_TRACE(fmt::format("algorithm {}", static_cast<int>(algorithm)));
     for_each_instruction_set(device, [&] {
@@ -124,9 +129,15 @@ void check_against(Device device, const Case& test, const Pixels& expected) {
 void with_samples(Image& image, auto visit) {
   const View view = image;
   switch (view.type) {
-    case PixelType::uint8: visit(view.row<std::uint8_t>(0)); break;
-    case PixelType::uint16: visit(view.row<std::uint16_t>(0)); break;
-    case PixelType::int16: visit(view.row<std::int16_t>(0)); break;
+    case PixelType::uint8:
+      visit(view.row<std::uint8_t>(0));
+      break;
+    case PixelType::uint16:
+      visit(view.row<std::uint16_t>(0));
+      break;
+    case PixelType::int16:
+      visit(view.row<std::int16_t>(0));
+      break;
   }
 }
 
@@ -156,14 +167,15 @@ testing::AssertionResult same_pixels(const Pixels& actual, const Pixels& expecte
   const Shape& shape = expected.shape;
   if (actual.shape != shape || actual.samples.size() != expected.samples.size()) {
     return testing::AssertionFailure() << fmt::format(
-               "{} samples in {}, not {} in {}", actual.samples.size(), pixkern::describe(actual.shape),
-               expected.samples.size(), pixkern::describe(shape));
+               "{} samples in {}, not {} in {}", actual.samples.size(),
+               pixkern::describe(actual.shape), expected.samples.size(), pixkern::describe(shape));
   }
   const auto [got, wanted] = std::ranges::mismatch(actual.samples, expected.samples);
   if (got == actual.samples.end()) return testing::AssertionSuccess();
   const auto index = got - actual.samples.begin();
-  return testing::AssertionFailure() << fmt::format("sample {} of row {} is {}, not {}", index % shape.row_samples(),
-                                                    index / shape.row_samples(), *got, *wanted);
+  return testing::AssertionFailure()
+         << fmt::format("sample {} of row {} is {}, not {}", index % shape.row_samples(),
+                        index / shape.row_samples(), *got, *wanted);
 }
 
 Pixels row_of(std::vector<int> samples) { return {{std::ssize(samples), 1}, std::move(samples)}; }
@@ -173,7 +185,8 @@ Pixels flat(Shape shape, int value) { return {shape, std::vector<int>(shape.samp
 Pixels pixels_of(ConstView view) {
   Image host(view, Device::cpu());
   Pixels pixels = {view.shape, {}};
-  with_samples(host, [&](auto* first) { pixels.samples.assign(first, first + view.shape.samples()); });
+  with_samples(host,
+               [&](auto* first) { pixels.samples.assign(first, first + view.shape.samples()); });
   return pixels;
 }
 

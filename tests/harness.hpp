@@ -75,7 +75,8 @@ testing::AssertionResult same_pixels(const Pixels& actual, const Pixels& expecte
 Pixels row_of(std::vector<int> samples);
 Pixels flat(Shape shape, int value);
 Pixels pixels_of(ConstView view);
-Image image_of(const Pixels& pixels, Device device = Device::cpu(), PixelType type = PixelType::uint8);
+Image image_of(const Pixels& pixels, Device device = Device::cpu(),
+               PixelType type = PixelType::uint8);
 Table outer_product(const std::vector<double>& row, const std::vector<double>& column);
 
 class Random {

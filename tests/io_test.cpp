@@ -12,7 +12,8 @@ using namespace std::string_literals;
 double mean_difference(const Pixels& a, const Pixels& b) {
   EXPECT_EQ(a.shape, b.shape);
   double total = 0;
-  for (std::size_t i = 0; i < a.samples.size(); ++i) total += std::abs(a.samples[i] - b.samples.at(i));
+  for (std::size_t i = 0; i < a.samples.size(); ++i)
+    total += std::abs(a.samples[i] - b.samples.at(i));
   return total / static_cast<double>(a.samples.size());
 }
 
@@ -22,7 +23,12 @@ auto reading(const fs::path& path) {
 
 TEST(Files, LosslessFormatsRoundTrip) {
   const Scratch scratch;
-  for (const auto& [name, channels] : {std::pair("a.png", 1), {"a.png", 2}, {"a.PNG", 3}, {"a.png", 4}, {"a.pgm", 1}, {"ä.ppm", 3}}) {
+  for (const auto& [name, channels] : {std::pair("a.png", 1),
+                                       {"a.png", 2},
+                                       {"a.PNG", 3},
+                                       {"a.png", 4},
+                                       {"a.pgm", 1},
+                                       {"ä.ppm", 3}}) {
     for (const PixelType type : {PixelType::uint8, PixelType::uint16}) {
       Pixels pixels = Random(1).pixels({37, 11, channels});
       for (int& sample : pixels.samples) sample *= type == PixelType::uint8 ? 1 : 251;
@@ -45,8 +51,11 @@ TEST(Files, JpegRoundTripsAndIsKnownByItsContent) {
 
 TEST(Files, PnmAsPeopleSaveIt) {
   const Scratch scratch;
-  const auto samples = [](const std::string& bytes) { return pixels_of(read(save("a", bytes))).samples; };
-  EXPECT_THAT(samples("P2\r\n# note\r\n3 1 # size\r\n255\r\n0 7\r\n255"), testing::ElementsAre(0, 7, 255));
+  const auto samples = [](const std::string& bytes) {
+    return pixels_of(read(save("a", bytes))).samples;
+  };
+  EXPECT_THAT(samples("P2\r\n# note\r\n3 1 # size\r\n255\r\n0 7\r\n255"),
+              testing::ElementsAre(0, 7, 255));
   EXPECT_THAT(samples("P3 1 1 15 0 5 15\n"), testing::ElementsAre(0, 85, 255));
   EXPECT_THAT(samples("P5 2 1 255\n\n#"), testing::ElementsAre('\n', '#'));
   EXPECT_THAT(samples("P5 1 1 65535\n\x01\x02"), testing::ElementsAre(258));
@@ -56,7 +65,10 @@ TEST(Files, NpyHoldsNegativeSamples) {
   const Scratch scratch;
   write("a.npy", image_of(row_of({-2, 258}), Device::cpu(), PixelType::int16));
   const std::string bytes = contents("a.npy");
-  EXPECT_THAT(bytes, testing::StartsWith("\x93NUMPY\x01\x00\x76\x00{'descr': '<i2', 'fortran_order': False, 'shape': (1, 2)} "s));
+  EXPECT_THAT(
+      bytes,
+      testing::StartsWith(
+          "\x93NUMPY\x01\x00\x76\x00{'descr': '<i2', 'fortran_order': False, 'shape': (1, 2)} "s));
   EXPECT_EQ(bytes.substr(127), "\n\xFE\xFF\x02\x01");
 }
 
@@ -77,7 +89,8 @@ TEST(Files, TruncationIsAlwaysAnError) {
     write(name, image_of(Random(3).pixels({17, 9, 3})));
     const std::string whole = contents(name);
     for (std::size_t size = 1; size < whole.size(); ++size) {
-      ASSERT_THAT(reading(save("cut", whole.substr(0, size))), fails_with("truncated")) << name << " at " << size;
+      ASSERT_THAT(reading(save("cut", whole.substr(0, size))), fails_with("truncated"))
+          << name << " at " << size;
     }
   }
 }
@@ -124,12 +137,14 @@ TEST(Orientation, AllEight) {
       {1, 4, 2, 5, 3, 6}, {4, 1, 5, 2, 6, 3}, {6, 3, 5, 2, 4, 1}, {3, 6, 2, 5, 1, 4}};
   for (int tag = 1; tag <= 8; ++tag) {
     const Image turned = io::turn_upright(image_of({{3, 2}, upright[0]}), tag);
-    EXPECT_TRUE(same_pixels(pixels_of(turned), {tag < 5 ? Shape{3, 2} : Shape{2, 3}, upright[tag - 1]}));
+    EXPECT_TRUE(
+        same_pixels(pixels_of(turned), {tag < 5 ? Shape{3, 2} : Shape{2, 3}, upright[tag - 1]}));
   }
 }
 
 TEST(Orientation, BrokenExifIsIgnored) {
-  const std::vector<std::uint8_t> exif = {'I', 'I', 42, 0, 8, 0, 0, 0, 1, 0, 0x12, 1, 3, 0, 1, 0, 0, 0, 6, 0};
+  const std::vector<std::uint8_t> exif = {'I',  'I', 42, 0, 8, 0, 0, 0, 1, 0,
+                                          0x12, 1,   3,  0, 1, 0, 0, 0, 6, 0};
   EXPECT_EQ(io::exif_orientation(exif), 6);
   for (std::size_t size = 0; size < exif.size(); ++size) {
     EXPECT_EQ(io::exif_orientation(std::span(exif).first(size)), 1);

@@ -30,7 +30,8 @@ void check_agreement(int width, int height, std::optional<Anchor> anchor = {}) {
     ASSERT_LE(std::abs(ours.samples[i] - theirs.samples[i]), 1) << "at sample " << i;
     if (ours.samples[i] != theirs.samples[i]) ++differing;
   }
-  std::printf("%dx%d: %d of %zu pixels differ by one\n", width, height, differing, ours.samples.size());
+  std::printf("%dx%d: %d of %zu pixels differ by one\n", width, height, differing,
+              ours.samples.size());
   EXPECT_LE(differing, ours.samples.size() / 10000);
 }
 

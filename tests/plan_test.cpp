@@ -57,7 +57,8 @@ TEST(Arithmetic, BordersFoldAsDefined) {
   for (const Border border : kBorders) {
     for (int size = 1; size < 8; ++size) {
       for (int index = -40; index < 40; ++index) {
-        ASSERT_EQ(Axis(size, border).fold(index), reference::source_index(index, size, border).value_or(kFilled));
+        ASSERT_EQ(Axis(size, border).fold(index),
+                  reference::source_index(index, size, border).value_or(kFilled));
       }
     }
   }
@@ -69,8 +70,10 @@ void check_divider(int scale, Rounding rounding) {
   const std::int64_t largest = kHighest<std::int32_t> - scale;
   ASSERT_TRUE(Divider<std::int32_t>::covers(largest, scale));
   const std::int64_t top = largest / scale * scale;
-  for (const std::int64_t step : {std::int64_t{0}, std::int64_t{scale / 2}, top - scale / 2, top, largest}) {
-    for (auto sum = std::max<std::int64_t>(step - 2, 0); sum <= std::min(step + 2, largest); ++sum) {
+  for (const std::int64_t step :
+       {std::int64_t{0}, std::int64_t{scale / 2}, top - scale / 2, top, largest}) {
+    for (auto sum = std::max<std::int64_t>(step - 2, 0); sum <= std::min(step + 2, largest);
+         ++sum) {
       ASSERT_EQ(divide<std::int16_t>(static_cast<std::int32_t>(-sum), divider),
                 reference::rounded_quotient(-sum, scale, rounding))
           << -sum << " / " << scale;
@@ -97,7 +100,8 @@ auto with_job(const Kernel& kernel, Shape shape, Device device, auto inspect) {
 }
 
 cuda::BandShape band_shape(const Kernel& kernel, int channels = 1) {
-  return with_job(kernel, {1, 1, channels}, Device::cpu(), [](const Correlation& job) { return cuda::BandShape(job); });
+  return with_job(kernel, {1, 1, channels}, Device::cpu(),
+                  [](const Correlation& job) { return cuda::BandShape(job); });
 }
 
 TEST(Bands, TakeNoMoreThanTheyNeed) {
@@ -119,7 +123,8 @@ TEST(Bands, DigitsAddUpToTheTaps) {
     for (int y = 0; y < shape.rows; ++y) {
       for (int x = 1 - cuda::kBandOutputs; x < shape.line_bytes; ++x) {
         int tap = 0;
-        for (int digit = 0; digit < shape.digits; ++digit) tap = 256 * tap + lines.at(shape.line(digit, y) + x);
+        for (int digit = 0; digit < shape.digits; ++digit)
+          tap = 256 * tap + lines.at(shape.line(digit, y) + x);
         EXPECT_EQ(tap, x >= 0 && x < job.span() && x % 3 == 0 ? taps[y][x / 3] : 0);
       }
     }
@@ -127,7 +132,9 @@ TEST(Bands, DigitsAddUpToTheTaps) {
 }
 
 Algorithm choice(const Kernel& kernel, Device device) {
-  return with_job(kernel, {64, 64}, device, [&](const Correlation& job) { return backend_for(device).algorithms(job).front(); });
+  return with_job(kernel, {64, 64}, device, [&](const Correlation& job) {
+    return backend_for(device).algorithms(job).front();
+  });
 }
 
 TEST(Choice, TheCpuUsesTheFactorsOfADenseKernel) {

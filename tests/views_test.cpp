@@ -12,14 +12,17 @@ namespace {
 
 PIXKERN_ON_EACH_DEVICE(Views);
 
-Filter uneven_blur(int side) { return {Random(side).table(side, side, 0, 99), {.scale = Scale::sum()}}; }
+Filter uneven_blur(int side) {
+  return {Random(side).table(side, side, 0, 99), {.scale = Scale::sum()}};
+}
 Kernel kernel_of(const Filter& filter) { return {filter.taps, filter.kernel}; }
 
 TEST_P(Views, ACropIsTheWholeImage) {
   const Filter filter = uneven_blur(9);
   const Image whole = image_of(Random(1).pixels({400, 90, 3}), device());
   const ConstView crop = whole.view().crop(33, 7, 301, 70);
-  EXPECT_TRUE(same_pixels(pixels_of(correlate(crop, kernel_of(filter))), apply(filter, pixels_of(crop))));
+  EXPECT_TRUE(
+      same_pixels(pixels_of(correlate(crop, kernel_of(filter))), apply(filter, pixels_of(crop))));
 }
 
 TEST_P(Views, OutputMayOverlapInput) {
@@ -83,13 +86,15 @@ TEST_P(Views, ChainedCallsKeepTheirOrder) {
 }
 
 TEST_P(Views, RunningOutOfMemoryLeavesTheDeviceUsable) {
-  EXPECT_THAT([] { Image(PixelType::int16, {1 << 24, 1 << 23}, device()); }, fails_with("no memory"));
+  EXPECT_THAT([] { Image(PixelType::int16, {1 << 24, 1 << 23}, device()); },
+              fails_with("no memory"));
   check(device(), {row_of({1, 2}), {{{2}}}}, {2, 4});
 }
 
 TEST(HostViews, NothingOutsideIsTouched) {
   const std::size_t page = sysconf(_SC_PAGESIZE);
-  auto* memory = static_cast<std::uint8_t*>(mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  auto* memory = static_cast<std::uint8_t*>(
+      mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   ASSERT_EQ(mprotect(memory + page, page, PROT_READ | PROT_WRITE), 0);
   const Filter filter = uneven_blur(3);
   for (int width = 1; width < 300; ++width) {
@@ -116,16 +121,19 @@ TEST(HostViews, AnyThreadLimitGivesTheSamePixels) {
 TEST(Arguments, BadInputsAreNamed) {
   const Kernel kernel = kernel_of(uneven_blur(3));
   std::vector<std::uint8_t> bytes(100);
-  const auto filtering = [&](Shape shape, const FilterOptions& options = {}, std::int64_t stride = 0) {
+  const auto filtering = [&](Shape shape, const FilterOptions& options = {},
+                             std::int64_t stride = 0) {
     return [&, shape, options, stride] {
-      convolve(ConstView(bytes.data(), PixelType::uint8, shape, Device::cpu(), stride), kernel, options);
+      convolve(ConstView(bytes.data(), PixelType::uint8, shape, Device::cpu(), stride), kernel,
+               options);
     };
   };
   EXPECT_THAT(filtering({0, 4}), fails_with("convolve: the input is empty"));
   EXPECT_THAT(filtering({4, 4, 5}), fails_with("5 channels"));
   EXPECT_THAT(filtering({1 << 29, 1}), fails_with("too large"));
   EXPECT_THAT(filtering({4, 4}, {}, 3), fails_with("row stride"));
-  EXPECT_THAT(filtering({9, 2}, {.extent = Extent::valid}), fails_with("3x3 kernel is larger than the 9x2"));
+  EXPECT_THAT(filtering({9, 2}, {.extent = Extent::valid}),
+              fails_with("3x3 kernel is larger than the 9x2"));
   EXPECT_THAT(filtering({4, 4}, {.dtype = PixelType::uint16}), fails_with("use uint8 or int16"));
   for (const double fill : {-1.0, 256.0, 0.5, std::nan("")}) {
     EXPECT_THAT(filtering({4, 4}, {.fill = fill}), fails_with("the fill"));
@@ -144,7 +152,8 @@ TEST(Arguments, BadOutputsAreNamed) {
   EXPECT_THAT(filtering(good.crop(0, 0, 4, 3)), fails_with("is 4x3 but the result is 4x4"));
   EXPECT_THAT(filtering(good, {.dtype = PixelType::uint8}), fails_with("dtype is uint8"));
   EXPECT_THAT(filtering({good.row(0) + 1, good.type, good.shape}), fails_with("multiples of 2"));
-  EXPECT_THAT(filtering({good.data, good.type, good.shape, Device::cuda()}), fails_with("is on cuda:0"));
+  EXPECT_THAT(filtering({good.data, good.type, good.shape, Device::cuda()}),
+              fails_with("is on cuda:0"));
   EXPECT_THAT([&] { good.crop(2, 0, 3, 1); }, fails_with("crop"));
 }
 
@@ -154,7 +163,8 @@ TEST(Arguments, DevicesAreParsedAndNeverSubstituted) {
   for (const char* name : {"gpu", "cuda:", "cuda:-1", "cuda:1x"}) {
     EXPECT_THAT([=] { Device::parse(name); }, fails_with("names no device"));
   }
-  EXPECT_THAT([] { Image(PixelType::uint8, {4, 4}, Device::cuda(99)); }, fails_with("cuda:99 is not available"));
+  EXPECT_THAT([] { Image(PixelType::uint8, {4, 4}, Device::cuda(99)); },
+              fails_with("cuda:99 is not available"));
 }
 
 }  // namespace

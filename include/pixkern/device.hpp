@@ -45,7 +45,8 @@ struct DeviceInfo {
 /// The CPU, then each GPU that this build can use.
 std::vector<DeviceInfo> devices();
 
-/// A queue of GPU work. Copies name the same queue. CPU calls ignore it and finish before they return.
+/// A queue of GPU work. Copies name the same queue. CPU calls ignore it and finish before they
+/// return.
 class Stream {
  public:
   /// The default stream of whichever device the call runs on.
@@ -53,7 +54,9 @@ class Stream {
   /// A new stream, which lives as long as a copy of it or an Image made on it.
   explicit Stream(Device device);
   /// Borrows a cudaStream_t, which must outlive every Image made on it.
-  static Stream borrow(void* native) { return Stream(std::shared_ptr<void>(std::shared_ptr<void>(), native)); }
+  static Stream borrow(void* native) {
+    return Stream(std::shared_ptr<void>(std::shared_ptr<void>(), native));
+  }
 
   void* native() const { return native_.get(); }
 

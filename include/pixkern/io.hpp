@@ -26,8 +26,8 @@ struct WriteOptions {
 /// Reads a PNG, JPEG, PGM or PPM file, known by its content, into host memory, upright.
 Image read(const std::filesystem::path& path, Metadata* metadata = nullptr);
 
-/// Writes the format that the extension names: .png, .jpg, .jpeg, .pgm, .ppm, .pnm or .npy. The file
-/// appears whole or not at all. A GPU image is read on its device's default stream.
+/// Writes the format that the extension names: .png, .jpg, .jpeg, .pgm, .ppm, .pnm or .npy. The
+/// file appears whole or not at all. A GPU image is read on its device's default stream.
 void write(const std::filesystem::path& path, ConstView image, const WriteOptions& options = {});
 
 /// Throws what `write` would for such an image, so that a caller can ask before the work is done.

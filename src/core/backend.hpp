@@ -32,7 +32,8 @@ class Backend {
   virtual void correlate(const Correlation& job, Algorithm algorithm) const = 0;
 };
 
-/// Throws, with the cause, if the device is absent. Defined above the back ends, in ops/devices.cpp.
+/// Throws, with the cause, if the device is absent. Defined above the back ends, in
+/// ops/devices.cpp.
 const Backend& backend_for(Device device);
 
 }  // namespace pixkern

@@ -37,7 +37,8 @@ class Axis {
   /// The same for a sample, where each index has 1 to 4 interleaved channels.
   PIXKERN_PORTABLE int fold_sample(int sample, int channels) const {
     // Rounds down, for negative samples too, with no division by a variable.
-    const int pixel = channels == 3 ? (sample < 0 ? sample - 2 : sample) / 3 : sample >> (channels / 2);
+    const int pixel =
+        channels == 3 ? (sample < 0 ? sample - 2 : sample) / 3 : sample >> (channels / 2);
     const int folded = fold(pixel);
     return folded == kFilled ? kFilled : sample + (folded - pixel) * channels;
   }

@@ -41,9 +41,7 @@ struct Correlation {
   std::int64_t largest_sum() const { return kHighest<std::uint8_t> * taps.weight; }
 
   /// Whether 32 bits hold every sum and its division. 64 always do.
-  bool is_narrow() const {
-    return Divider<std::int32_t>::covers(largest_sum(), divisor);
-  }
+  bool is_narrow() const { return Divider<std::int32_t>::covers(largest_sum(), divisor); }
 
   /// Whether Algorithm::dense takes the taps. Products of two factors can be too large for it.
   bool has_dense_form() const { return std::max(-taps.lowest, taps.highest) <= Kernel::kMaxTap; }

@@ -18,7 +18,8 @@ std::shared_ptr<void> allocate(PixelType type, const Shape& shape, Device device
 
 bool are_two_gpus(Device a, Device b) { return a != b && a != Device::cpu() && b != Device::cpu(); }
 
-void check_alike(std::string_view operation, const ConstView& source, const ConstView& destination) {
+void check_alike(std::string_view operation, const ConstView& source,
+                 const ConstView& destination) {
   check_view(operation, "source", source);
   check_view(operation, "destination", destination);
   if (source.shape != destination.shape || source.type != destination.type) {
@@ -59,8 +60,10 @@ Image Image::to(Device device) const {
 void copy(ConstView source, View destination, const Stream& stream) {
   check_alike("copy", source, destination);
   if (are_two_gpus(source.device, destination.device)) {
-    fail("copy: a stream cannot order both {} and {}; use Image::to(device), or copy through the host",
-         source.device.name(), destination.device.name());
+    fail(
+        "copy: a stream cannot order both {} and {}; use Image::to(device), or copy through the "
+        "host",
+        source.device.name(), destination.device.name());
   }
   const Device device = source.device == Device::cpu() ? destination.device : source.device;
   const Backend& backend = backend_for(device);

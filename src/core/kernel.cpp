@@ -28,8 +28,10 @@ void check_size(std::size_t width, std::size_t height) {
 void append_taps(const std::vector<double>& values, std::vector<std::int32_t>& taps) {
   for (const double value : values) {
     if (!is_whole_within(value, Kernel::kMaxTap)) {
-      fail("Kernel: the tap {} is not a whole number within +-{}; write fractions as whole taps "
-           "over a scale", value, Kernel::kMaxTap);
+      fail(
+          "Kernel: the tap {} is not a whole number within +-{}; write fractions as whole taps "
+          "over a scale",
+          value, Kernel::kMaxTap);
     }
     taps.push_back(static_cast<std::int32_t>(value));
   }

@@ -64,7 +64,8 @@ Taps Taps::from_factors(Values row, Values column) {
   taps.height = static_cast<int>(column.size());
   taps.sum = sum_of(row) * sum_of(column);
   // A factor of zeros must not hide the sums of the other pass.
-  taps.weight = std::max<std::int64_t>(weight_of(row), 1) * std::max<std::int64_t>(weight_of(column), 1);
+  taps.weight =
+      std::max<std::int64_t>(weight_of(row), 1) * std::max<std::int64_t>(weight_of(column), 1);
   const auto [left, right] = std::ranges::minmax(row);
   const auto [low, high] = std::ranges::minmax(column);
   const auto corners = {std::int64_t{left} * low, std::int64_t{left} * high,

@@ -22,9 +22,12 @@ const void* end_of(const ConstView& view) {
 
 std::string_view name_of(PixelType type) {
   switch (type) {
-    case PixelType::uint8: return "uint8";
-    case PixelType::uint16: return "uint16";
-    case PixelType::int16: return "int16";
+    case PixelType::uint8:
+      return "uint8";
+    case PixelType::uint16:
+      return "uint16";
+    case PixelType::int16:
+      return "int16";
   }
   return "unknown";
 }

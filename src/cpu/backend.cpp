@@ -49,7 +49,8 @@ const Backend& backend() {
 }
 
 DeviceInfo device() {
-  return {Device::cpu(), fmt::format("{}, {} threads", row_kernels().instruction_set, thread_limit()),
+  return {Device::cpu(),
+          fmt::format("{}, {} threads", row_kernels().instruction_set, thread_limit()),
           std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE)};
 }
 

@@ -21,10 +21,7 @@
 namespace pixkern::cpu {
 namespace {
 
-#ifndef PK_STRIP
-#define PK_STRIP 1024
-#endif
-constexpr int kTileSamples = PK_STRIP;
+constexpr int kTileSamples = 640;
 constexpr int kMinTileRows = 8;
 constexpr int kMaxTileRows = 128;
 constexpr int kTilesPerThread = 8;
@@ -57,6 +54,20 @@ class Rows {
   hwy::AlignedFreeUniquePtr<Value[]> values_;
 };
 
+/// A tile's rows are too short for the processor to foresee. Unless this is inlined, GCC may drop
+/// it as having no effect.
+[[gnu::always_inline]] inline void prefetch_two_rows(const ConstView& view, std::int64_t image,
+                                                     int y, int x, int samples) {
+  constexpr int kLineBytes = 64;
+  if (y < 0 || y + 1 >= view.shape.height) return;
+  const std::int64_t size = size_of(view.type);
+  const std::int64_t end = std::min((x + samples) * size + kLineBytes, view.row_bytes());
+  for (std::int64_t at = std::max(x, 0) * size; at < end; at += kLineBytes) {
+    __builtin_prefetch(view.row(y, image) + at);
+    __builtin_prefetch(view.row(y + 1, image) + at);
+  }
+}
+
 /// Filters one tile. Sum is int32_t where Correlation::is_narrow(), else int64_t.
 template <class Sum>
 class TileFilter {
@@ -77,6 +88,9 @@ class TileFilter {
     for (int index = 0; index < ring_rows_ - 1; ++index) load_pair_row(index);
     for (int y = 0; y < tile_.rows; y += 2) {
       load_pair_row(y / 2 + ring_rows_ - 1);
+      const int next_y = job_.top + tile_.y + y + 2 * ring_rows_;
+      prefetch_two_rows(job_.input, tile_.image, next_y, first, input_samples_);
+      prefetch_two_rows(job_.output, tile_.image, tile_.y + y, tile_.x, tile_.samples);
       sum_pairs(y / 2 % ring_rows_);
       for (int half = 0; half < std::min(2, tile_.rows - y); ++half) {
         finish(separable_ ? filter_row(sums_[half]) : sums_[half], tile_.y + y + half);
@@ -187,15 +201,18 @@ void correlate(const Correlation& job, Algorithm algorithm) {
   const auto samples = static_cast<int>(shape.row_samples());
   const auto height = static_cast<int>(shape.height);
   const double steps = static_cast<double>(shape.samples()) * (cost(job, algorithm) + 4);
-  const auto threads = static_cast<int>(std::clamp<double>(steps / kMinStepsPerThread, 1, thread_limit()));
+  const auto threads =
+      static_cast<int>(std::clamp<double>(steps / kMinStepsPerThread, 1, thread_limit()));
 
   // Strips are of equal width, and wide beside the kernel, whose span each of them loads again.
   const int widest = std::max(kTileSamples, 4 * job.span());
-  const int tile_samples = round_up(divide_up(samples, divide_up(samples, widest)), 64);
+  const int tile_samples =
+      round_up(divide_up(samples, divide_up(samples, widest)), row_kernels().block);
   const int across = divide_up(samples, tile_samples);
   const std::int64_t rows_per_task = shape.batch * across * height / threads / kTilesPerThread;
   const auto tile_rows = static_cast<int>(
-      threads == 1 ? kMaxTileRows : std::clamp<std::int64_t>(rows_per_task, kMinTileRows, kMaxTileRows) / 2 * 2);
+      threads == 1 ? kMaxTileRows
+                   : std::clamp<std::int64_t>(rows_per_task, kMinTileRows, kMaxTileRows) / 2 * 2);
   const int down = divide_up(height, tile_rows);
 
   parallel_for(shape.batch * down * across, threads, [&](std::int64_t index) {

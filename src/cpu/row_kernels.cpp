@@ -1,6 +1,6 @@
-// Lanes are 32-bit sums of adjacent samples. Their inputs are pairs of 16-bit samples from two rows,
-// so that one multiply-add instruction (pmaddwd on x86) takes two taps a lane, and each load feeds
-// two output rows. The multipliers limit the speed.
+// Lanes are 32-bit sums of adjacent samples. Their inputs are pairs of 16-bit samples from two
+// rows, so that one multiply-add instruction (pmaddwd on x86) takes two taps a lane, and each load
+// feeds two output rows. The multipliers limit the speed.
 #include "cpu/row_kernels.hpp"
 
 #include <algorithm>
@@ -24,10 +24,7 @@ constexpr Words kWords;
 constexpr int kLanes = static_cast<int>(hn::MaxLanes(kWords));
 
 // Two rows of this many sums, and their operands, fit in sixteen registers.
-#ifndef PK_VECTORS
-#define PK_VECTORS 4
-#endif
-constexpr int kVectors = PK_VECTORS;
+constexpr int kVectors = 6;
 constexpr int kBlock = kVectors * kLanes;
 
 /// Adds up both halves' products in each lane.
@@ -42,9 +39,14 @@ class PairSum {
   HWY_INLINE Vector total() const { return first_ + second_; }
 #else
   HWY_INLINE void add(Vector samples, Vector taps) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+    // VNNI fuses the addition. Highway 1.0.3 detects it, but does not enable its intrinsics.
+    asm("vpdpwssd %2, %1, %0" : "+v"(first_.raw) : "v"(samples.raw), "v"(taps.raw));
+#else
     const hn::Repartition<std::int16_t, Words> halves;
     first_ = hn::ReorderWidenMulAccumulate(kWords, hn::BitCast(halves, samples),
                                            hn::BitCast(halves, taps), first_, second_);
+#endif
   }
   HWY_INLINE Vector total() const { return hn::RearrangeToOddPlusEven(first_, second_); }
 #endif
@@ -55,6 +57,16 @@ class PairSum {
   Vector first_;
   Vector second_;
 };
+
+/// Left to itself, GCC loads the samples again for each of their products, and the loads set the
+/// pace.
+HWY_INLINE Vector load_once(const Pair* from) {
+  Vector samples = hn::LoadU(kWords, from);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+  asm("" : "+v"(samples.raw));
+#endif
+  return samples;
+}
 
 void make_pairs(const std::uint8_t* upper, const std::uint8_t* lower, int count, Pair* pairs) {
   const hn::Rebind<std::uint8_t, Words> bytes;
@@ -74,8 +86,7 @@ void sum_products(std::span<const PairProduct> products, int count, std::int32_t
       const Vector upper_taps = hn::Set(kWords, product.upper_taps);
       const Vector lower_taps = hn::Set(kWords, product.lower_taps);
       for (std::ptrdiff_t i = 0; i < kVectors; ++i) {
-        const Vector samples = hn::LoadU(kWords, product.samples + x + i * kLanes);
-        HWY_FENCE;  // Or GCC loads the samples again for each product.
+        const Vector samples = load_once(product.samples + x + i * kLanes);
         upper_sums[i].add(samples, upper_taps);
         lower_sums[i].add(samples, lower_taps);
       }
@@ -87,8 +98,8 @@ void sum_products(std::span<const PairProduct> products, int count, std::int32_t
   }
 }
 
-void filter_row(const std::int32_t* sums, std::span<const std::int32_t> taps, int spacing, int count,
-                std::int32_t* out) {
+void filter_row(const std::int32_t* sums, std::span<const std::int32_t> taps, int spacing,
+                int count, std::int32_t* out) {
   for (std::ptrdiff_t x = 0; x < count; x += kBlock) {
     Vector totals[kVectors];
     for (Vector& total : totals) total = hn::Zero(kWords);
@@ -100,7 +111,8 @@ void filter_row(const std::int32_t* sums, std::span<const std::int32_t> taps, in
       }
       window += spacing;
     }
-    for (std::ptrdiff_t i = 0; i < kVectors; ++i) hn::StoreU(totals[i], kWords, out + x + i * kLanes);
+    for (std::ptrdiff_t i = 0; i < kVectors; ++i)
+      hn::StoreU(totals[i], kWords, out + x + i * kLanes);
   }
 }
 
@@ -132,8 +144,8 @@ HWY_INLINE void finish_vector(const std::int32_t* from, const Divider<std::int32
   } else {
     const Vector quotients = divide_magnitudes(hn::Abs(sums), divider);
     const auto negative = hn::Lt(sums, hn::Zero(kWords));
-    hn::StoreU(hn::DemoteTo(shorts, hn::IfThenElse(negative, hn::Neg(quotients), quotients)), shorts,
-               to);
+    hn::StoreU(hn::DemoteTo(shorts, hn::IfThenElse(negative, hn::Neg(quotients), quotients)),
+               shorts, to);
   }
 }
 

@@ -25,8 +25,7 @@ class RowSource {
     const Axis axis = job.x_axis();
     const auto add_folds = [&](int begin, int end) {
       for (int to = begin; to < end; ++to) {
-        folds_.push_back(
-            {to, axis.fold_sample(first + to, job.input.shape.channels)});
+        folds_.push_back({to, axis.fold_sample(first + to, job.input.shape.channels)});
       }
     };
     add_folds(0, inside_begin_);

@@ -92,8 +92,9 @@ void check_present(int index) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess && index >= 0 && index < count) return;
-  std::string cause = status == cudaSuccess ? fmt::format("the GPUs are numbered 0 to {}", count - 1)
-                                            : cudaGetErrorString(status);
+  std::string cause = status == cudaSuccess
+                          ? fmt::format("the GPUs are numbered 0 to {}", count - 1)
+                          : cudaGetErrorString(status);
   if (status == cudaErrorInsufficientDriver) {
     cause = fmt::format("found no NVIDIA driver for CUDA {}", CUDART_VERSION / 1000);
   }

@@ -28,7 +28,8 @@ std::vector<std::int8_t> band_lines(const Correlation& job, const BandShape& sha
     for (int x = 0; x < job.taps.width; ++x) {
       std::int64_t rest = job.taps.at(x, y);
       for (int digit = shape.digits - 1; digit >= 0; --digit) {
-        lines[shape.line(digit, y) + shape.lead + x * job.input.shape.channels] = static_cast<std::int8_t>(rest);
+        lines[shape.line(digit, y) + shape.lead + x * job.input.shape.channels] =
+            static_cast<std::int8_t>(rest);
         rest = higher_digits(rest);
       }
     }

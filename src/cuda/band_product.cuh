@@ -17,7 +17,8 @@ namespace pixkern::cuda {
 inline constexpr int kStripSamples = 256;
 inline constexpr int kHalfStripSamples = kStripSamples / 2;
 
-/// The band's columns 4i and 4i + 1, then 4i + 2 and 4i + 3: the order that gives a lane adjacent sums.
+/// The band's columns 4i and 4i + 1, then 4i + 2 and 4i + 3: the order that gives a lane adjacent
+/// sums.
 template <int kDepth>
 struct Band {
   TapFragment<kDepth> leading;
@@ -59,14 +60,18 @@ __device__ PixelFragment<kDepth> load_segments(unsigned address) {
   PixelFragment<kDepth> segments;
 #pragma unroll
   for (int i = 0; i < kDepth / 8; ++i) {
-    const unsigned at = (kAligned ? address : address & ~3U) + i % 2 * kHalfStripSamples + i / 2 * 16;
-    segments.words[i] = kAligned ? load_shared(at) : __funnelshift_r(load_shared(at), load_shared(at + 4), 8 * address);
+    const unsigned at =
+        (kAligned ? address : address & ~3U) + i % 2 * kHalfStripSamples + i / 2 * 16;
+    segments.words[i] = kAligned
+                            ? load_shared(at)
+                            : __funnelshift_r(load_shared(at), load_shared(at + 4), 8 * address);
   }
   return segments;
 }
 
-/// Adds kDepth bytes of each line of one digit to kRows rows of sums. Each image row is loaded once,
-/// and stays in a ring of registers until it has met the kernel row that it needs for each of them.
+/// Adds kDepth bytes of each line of one digit to kRows rows of sums. Each image row is loaded
+/// once, and stays in a ring of registers until it has met the kernel row that it needs for each of
+/// them.
 template <int kDepth, bool kAligned, int kRows, class Tile>
 __device__ void add_bands(RowSums (&sums)[kRows], const Tile& tile, int first_row, int column,
                           const std::uint8_t* first_line, const BandShape& shape) {
@@ -91,7 +96,8 @@ __device__ void add_bands(RowSums (&sums)[kRows], const Tile& tile, int first_ro
   }
 }
 
-/// The warp's sums, from zero, for the windows that start in kRows rows from `first_row` of the tile.
+/// The warp's sums, from zero, for the windows that start in kRows rows from `first_row` of the
+/// tile.
 template <bool kAligned, int kRows, class Tile>
 __device__ void sum_bands(RowSums (&sums)[kRows], const Tile& tile, int first_row,
                           const std::uint8_t* lines, const BandShape& shape) {
@@ -101,7 +107,8 @@ __device__ void sum_bands(RowSums (&sums)[kRows], const Tile& tile, int first_ro
     for (; column + 32 <= shape.line_bytes; column += 32) {
       add_bands<32, kAligned>(sums, tile, first_row, column, line + column, shape);
     }
-    if (column < shape.line_bytes) add_bands<16, kAligned>(sums, tile, first_row, column, line + column, shape);
+    if (column < shape.line_bytes)
+      add_bands<16, kAligned>(sums, tile, first_row, column, line + column, shape);
     if (++digit == shape.digits) return;
     // Horner's rule. A partial sum may wrap; the whole one fits, so it comes out right.
 #pragma unroll

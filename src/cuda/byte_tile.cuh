@@ -41,7 +41,8 @@ class ByteTile {
                       const Source<std::uint8_t>& source)
       : memory_(memory), shape_(shape), source_(source) {}
 
-  /// Asks the L2 cache for the window's first 256 columns or so. Only a hint: the pixels may still change.
+  /// Asks the L2 cache for the window's first 256 columns or so. Only a hint: the pixels may still
+  /// change.
   __device__ void prefetch(const Window& window) const {
     constexpr int kLineBytes = 128;
     constexpr int kLines = 2;
@@ -70,18 +71,18 @@ class ByteTile {
     }
   }
 
-  /// A barrier must follow. The sides come last because their neighbours have brought them into cache.
+  /// A barrier must follow. The sides come last because their neighbours have brought them into
+  /// cache.
   __device__ void finish_load(const Window& window) const {
     const int x = window.corner.x;
-#ifndef PK_NO_SIDES
     if (x < kChunkBytes || x + window.columns + kChunkBytes > source_.samples) {
 #pragma unroll 1
-      for (int index = thread() / kGatherLanes; index < shape_.rows; index += kThreads / kGatherLanes) {
+      for (int index = thread() / kGatherLanes; index < shape_.rows;
+           index += kThreads / kGatherLanes) {
         const Row row = locate(window, index);
         if (!row.is_filled) gather_sides(window, row);
       }
     }
-#endif
     wait_for_copies();
   }
 
@@ -90,7 +91,10 @@ class ByteTile {
    public:
     __device__ Cursor(const ByteTile& tile, int index, int column)
         : step_(kUniform ? tile.shape_.pitch : 4),
-          at_(shared_address(tile.memory_ + (kUniform ? tile.slot(index) + skew(tile.source_.data, tile.source_.left) + column : 4 * index))),
+          at_(shared_address(
+              tile.memory_ +
+              (kUniform ? tile.slot(index) + skew(tile.source_.data, tile.source_.left) + column
+                        : 4 * index))),
           origin_(shared_address(tile.memory_ + column)) {}
 
     __device__ unsigned next() {
@@ -134,7 +138,9 @@ class ByteTile {
     const int y = source_.fold_y(window.corner.y + index);
     const std::uint8_t* pixels = source_.row(window.corner.image, y);
     const int offset = kUniform ? skew(source_.data, source_.left) : skew(pixels, x);
-    const auto chunk_start = [&](int column) { return ((column + offset) & -kChunkBytes) - offset; };
+    const auto chunk_start = [&](int column) {
+      return ((column + offset) & -kChunkBytes) - offset;
+    };
     const int begin = chunk_start(max(kChunkBytes - 1 - x, 0));
     const int end = chunk_start(min(source_.samples - x, window.columns + kChunkBytes - 1));
     return {pixels, y == kFilled, slot(index) + offset, begin, max(begin, end)};
@@ -146,10 +152,12 @@ class ByteTile {
     constexpr int kTurnBytes = 3 * kStep;
     if (!kUniform && thread() % kCopyLanes == 0) {
 #pragma unroll 1
-      for (int index = first; index < end; index += kRowStep) table()[index] = row.start + (index - first) * shape_.pitch;
+      for (int index = first; index < end; index += kRowStep)
+        table()[index] = row.start + (index - first) * shape_.pitch;
     }
 #pragma unroll 1
-    for (int column = row.chunks_begin + thread() % kCopyLanes * kChunkBytes; column < row.chunks_end; column += kTurnBytes) {
+    for (int column = row.chunks_begin + thread() % kCopyLanes * kChunkBytes;
+         column < row.chunks_end; column += kTurnBytes) {
       const std::uint8_t* from = pinned(row.pixels + (window.corner.x + column));
       unsigned to = shared_address(memory_ + row.start + column);
 #pragma unroll 1
@@ -168,7 +176,8 @@ class ByteTile {
     const unsigned word = source_.fill * 0x01010101U;
     if (!kUniform && thread() % kCopyLanes == 0) table()[index] = row.start;
 #pragma unroll 1
-    for (int at = thread() % kCopyLanes * kChunkBytes; at < shape_.pitch; at += kCopyLanes * kChunkBytes) {
+    for (int at = thread() % kCopyLanes * kChunkBytes; at < shape_.pitch;
+         at += kCopyLanes * kChunkBytes) {
       *reinterpret_cast<uint4*>(memory_ + slot(index) + at) = {word, word, word, word};
     }
   }
@@ -177,9 +186,12 @@ class ByteTile {
     // Several loads are under way before the first store waits for one.
     constexpr int kBatch = 6;
     const int left_end = max(row.chunks_begin, 0);
-    const auto side_column = [&](int side) { return side < left_end ? side : side - left_end + row.chunks_end; };
+    const auto side_column = [&](int side) {
+      return side < left_end ? side : side - left_end + row.chunks_end;
+    };
 #pragma unroll 1
-    for (int first = thread() % kGatherLanes; side_column(first) < window.columns; first += kBatch * kGatherLanes) {
+    for (int first = thread() % kGatherLanes; side_column(first) < window.columns;
+         first += kBatch * kGatherLanes) {
       std::uint8_t values[kBatch];
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {

@@ -46,7 +46,8 @@ int grid_size(std::int64_t blocks) {
   return static_cast<int>(blocks);
 }
 
-// The index has been checked, so these fail only with the whole context, which the next call reports.
+// The index has been checked, so these fail only with the whole context, which the next call
+// reports.
 CurrentDevice::CurrentDevice(int index) noexcept : index_(index), previous_(index) {
   cudaGetDevice(&previous_);
   if (previous_ != index_) cudaSetDevice(index_);

@@ -40,9 +40,6 @@ void launch(void (*kernel)(Arguments), Grid grid, const Gpu& gpu, const Stream& 
   config.stream = native(stream);
   config.attrs = &early_start;
   config.numAttrs = gpu.architecture >= 90 ? 1 : 0;
-#ifdef PK_NO_PDL
-  config.numAttrs = 0;
-#endif
   check(cudaLaunchKernelEx(&config, kernel, arguments), "launch a kernel");
 }
 
@@ -54,19 +51,22 @@ struct Place {
 };
 
 /// Numbers the tiles of a batch in row order, so that no grid dimension limits an image's size.
-template <int kSamples, int kRows>
 struct Tiling {
-  explicit Tiling(const Shape& shape)
-      : across(divide_up(static_cast<int>(shape.row_samples()), kSamples)),
-        down(divide_up(static_cast<int>(shape.height), kRows)),
+  Tiling(const Shape& shape, int samples, int rows)
+      : tile_samples(samples),
+        tile_rows(rows),
+        across(divide_up(static_cast<int>(shape.row_samples()), samples)),
+        down(divide_up(static_cast<int>(shape.height), rows)),
         count(grid_size(shape.batch * down * across)) {}
 
   __device__ Place place(int index) const {
     const int row = by_across.of_magnitude(index);
     const int image = by_down.of_magnitude(row);
-    return {image, (index - row * across) * kSamples, (row - image * down) * kRows};
+    return {image, (index - row * across) * tile_samples, (row - image * down) * tile_rows};
   }
 
+  int tile_samples;
+  int tile_rows;
   int across;
   int down;
   int count;

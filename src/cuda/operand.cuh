@@ -16,10 +16,8 @@ namespace pixkern::cuda {
 
 /// Must be part of a __grid_constant__ argument.
 struct Operand {
-#ifndef PK_INLINE
-#define PK_INLINE 1024
-#endif
-  static constexpr std::size_t kInlineBytes = PK_INLINE;
+  // Leaves 512 of the 4096 bytes of arguments to the rest.
+  static constexpr std::size_t kInlineBytes = 3584;
 
   template <class Value>
   __device__ const Value* as() const {

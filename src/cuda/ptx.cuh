@@ -17,10 +17,12 @@ inline constexpr int kChunkBytes = 16;
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
 
 /// The shuffle shows the compiler that the lanes agree, so that it can use the uniform registers.
-__device__ inline int warp_index() { return __shfl_sync(~0U, static_cast<int>(threadIdx.x / kWarpSize), 0); }
+__device__ inline int warp_index() {
+  return __shfl_sync(~0U, static_cast<int>(threadIdx.x / kWarpSize), 0);
+}
 
-/// A warp's matrix of pixels, 16 by kDepth (16 or 32). For each 16 columns, lane 4g + t holds bytes 4t
-/// to 4t + 3 of row g, then of row g + 8.
+/// A warp's matrix of pixels, 16 by kDepth (16 or 32). For each 16 columns, lane 4g + t holds bytes
+/// 4t to 4t + 3 of row g, then of row g + 8.
 template <int kDepth>
 struct PixelFragment {
   unsigned words[kDepth / 8];
@@ -33,7 +35,8 @@ struct TapFragment {
   unsigned words[kDepth / 16];
 };
 
-/// A warp's 16x8 matrix of sums. Lane 4g + t holds columns 2t and 2t + 1 of row g, then of row g + 8.
+/// A warp's 16x8 matrix of sums. Lane 4g + t holds columns 2t and 2t + 1 of row g, then of row g
+/// + 8.
 struct SumFragment {
   int values[4];
 };
@@ -122,7 +125,9 @@ __device__ Quad<Pixel> pack_saturated(int a, int b, int c, int d) {
   if constexpr (sizeof(Pixel) == 1) {
     unsigned high = 0;
     asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(high) : "r"(d), "r"(c));
-    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(quad.words[0]) : "r"(b), "r"(a), "r"(high));
+    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;"
+        : "=r"(quad.words[0])
+        : "r"(b), "r"(a), "r"(high));
   } else {
     asm("cvt.pack.sat.s16.s32 %0, %1, %2;" : "=r"(quad.words[0]) : "r"(b), "r"(a));
     asm("cvt.pack.sat.s16.s32 %0, %1, %2;" : "=r"(quad.words[1]) : "r"(d), "r"(c));

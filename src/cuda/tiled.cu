@@ -61,7 +61,9 @@ struct StoreSum {
 
 /// A rectangle of taps, and the tile of samples that a block needs for it.
 struct Piece {
-  PIXKERN_PORTABLE int tile_columns(int channels) const { return kTileSamples + (width - 1) * channels; }
+  PIXKERN_PORTABLE int tile_columns(int channels) const {
+    return kTileSamples + (width - 1) * channels;
+  }
   PIXKERN_PORTABLE int tile_rows() const { return kTileRows + height - 1; }
 
   int x;
@@ -74,24 +76,40 @@ template <class Sample, class LastStep>
 struct Arguments {
   Source<Sample> source;
   LastStep last_step;
-  Tiling<kTileSamples, kTileRows> tiling;
+  Tiling tiling;
   int kernel_width;
   int kernel_height;
   Operand taps;
 };
 
 template <class Sample>
-__device__ void load_tile(const Source<Sample>& source, Place corner, const Piece& piece, Sample* tile) {
+__device__ void load_tile(const Source<Sample>& source, Place corner, const Piece& piece,
+                          Sample* tile) {
   const int columns = piece.tile_columns(source.channels);
   const int left = corner.x + source.left + piece.x * source.channels;
   const int top = corner.y + source.top + piece.y;
-  const auto thread = static_cast<int>(threadIdx.x);
-  for (int column = thread % kWarpSize; column < columns; column += kWarpSize) {
+  // A warp takes whole rows, and has a load under way in each of them.
+  constexpr int kWarps = kThreads / kWarpSize;
+  constexpr int kWarpRows = divide_up(kTileRows + kPieceSide - 1, kWarps);
+  const int warp = warp_index();
+  const Sample* rows[kWarpRows];
+#pragma unroll
+  for (int i = 0; i < kWarpRows; ++i) {
+    const int row = warp + i * kWarps;
+    const int y = row < piece.tile_rows() ? source.fold_y(top + row) : kFilled;
+    rows[i] = y == kFilled ? nullptr : reinterpret_cast<const Sample*>(source.row(corner.image, y));
+  }
+  for (int column = lane_index(); column < columns; column += kWarpSize) {
     const int x = source.fold_x(left + column);
-    for (int row = thread / kWarpSize; row < piece.tile_rows(); row += kThreads / kWarpSize) {
-      const int y = source.fold_y(top + row);
-      tile[row * columns + column] =
-          x == kFilled || y == kFilled ? source.fill : reinterpret_cast<const Sample*>(source.row(corner.image, y))[x];
+    Sample samples[kWarpRows];
+#pragma unroll
+    for (int i = 0; i < kWarpRows; ++i) {
+      samples[i] = x == kFilled || rows[i] == nullptr ? source.fill : rows[i][x];
+    }
+#pragma unroll
+    for (int i = 0; i < kWarpRows; ++i) {
+      const int row = warp + i * kWarps;
+      if (row < piece.tile_rows()) tile[row * columns + column] = samples[i];
     }
   }
 }
@@ -133,18 +151,21 @@ __global__ void __launch_bounds__(kThreads)
     for (int x = 0; x < arguments.kernel_width; x += kPieceSide) {
       const Piece piece = {x, y, min(arguments.kernel_width - x, kPieceSide),
                            min(arguments.kernel_height - y, kPieceSide)};
-      const std::int32_t* taps = arguments.taps.template as<std::int32_t>() + y * arguments.kernel_width + x;
+      const std::int32_t* taps =
+          arguments.taps.template as<std::int32_t>() + y * arguments.kernel_width + x;
       __syncthreads();
       for (int i = thread; i < piece.height * kPieceSide; i += kThreads) {
         const int tap_x = i % kPieceSide;
         const int tap_y = i / kPieceSide;
-        if (tap_x < piece.width) tap_columns[tap_x][tap_y] = taps[tap_y * arguments.kernel_width + tap_x];
+        if (tap_x < piece.width)
+          tap_columns[tap_x][tap_y] = taps[tap_y * arguments.kernel_width + tap_x];
       }
       load_tile(source, corner, piece, tile);
       __syncthreads();
       const int pitch = piece.tile_columns(source.channels);
       for (int i = 0; i < piece.width; ++i) {
-        add_column(sums, tile + first_row * pitch + column + i * source.channels, pitch, tap_columns[i], piece.height);
+        add_column(sums, tile + first_row * pitch + column + i * source.channels, pitch,
+                   tap_columns[i], piece.height);
       }
     }
   }
@@ -166,18 +187,23 @@ void run_pass(const Gpu& gpu, const Correlation& job, const Source<Sample>& sour
   const int height = static_cast<int>(taps.size()) / width;
   Shape shape = job.output.shape;
   shape.height = last_step.output.height;
-  Arguments<Sample, LastStep> arguments = {source, last_step, Tiling<kTileSamples, kTileRows>(shape), width, height, {}};
-  const auto scratch = stage(arguments.taps, taps.data(), taps.size() * sizeof(taps[0]), gpu, job.stream);
+  Arguments<Sample, LastStep> arguments = {
+      source, last_step, Tiling(shape, kTileSamples, kTileRows), width, height, {}};
+  const auto scratch =
+      stage(arguments.taps, taps.data(), taps.size() * sizeof(taps[0]), gpu, job.stream);
   const Piece largest = {0, 0, std::min(width, kPieceSide), std::min(height, kPieceSide)};
-  const int shared_bytes = largest.tile_rows() * largest.tile_columns(source.channels) * sizeof(Sample);
-  launch(tiled<Sample, Sum, LastStep>, {arguments.tiling.count, kThreads, shared_bytes}, gpu, job.stream, arguments);
+  const int shared_bytes =
+      largest.tile_rows() * largest.tile_columns(source.channels) * sizeof(Sample);
+  launch(tiled<Sample, Sum, LastStep>, {arguments.tiling.count, kThreads, shared_bytes}, gpu,
+         job.stream, arguments);
 }
 
 template <class Sum>
 void run_dense(const Gpu& gpu, const Correlation& job) {
   std::vector<std::int32_t> taps;
   for (int y = 0; y < job.taps.height; ++y) {
-    for (int x = 0; x < job.taps.width; ++x) taps.push_back(static_cast<std::int32_t>(job.taps.at(x, y)));
+    for (int x = 0; x < job.taps.width; ++x)
+      taps.push_back(static_cast<std::int32_t>(job.taps.at(x, y)));
   }
   run_pass<Sum>(gpu, job, source_of(job), taps, job.taps.width, StorePixel<Sum>(job));
 }
@@ -198,7 +224,13 @@ void run_separable(const Gpu& gpu, const Correlation& job) {
   // A filled row is what the first pass would have made of one.
   Sum fill = 0;
   for (const Sum tap : job.taps.row) fill += tap * job.fill;
-  const Source<Sum> row_sums = {{data, row_bytes, image_bytes, samples, pixels.height}, Axis(samples, job.border), job.y_axis(), 1, fill, 0, job.top};
+  const Source<Sum> row_sums = {{data, row_bytes, image_bytes, samples, pixels.height},
+                                Axis(samples, job.border),
+                                job.y_axis(),
+                                1,
+                                fill,
+                                0,
+                                job.top};
   run_pass<Sum>(gpu, job, row_sums, job.taps.column, 1, StorePixel<Sum>(job));
 }
 

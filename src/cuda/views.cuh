@@ -57,7 +57,9 @@ struct Source : Rows<const std::uint8_t> {
 inline Source<std::uint8_t> source_of(const Correlation& job) {
   const Shape& shape = job.input.shape;
   return {Rows<const std::uint8_t>::of(job.input),
-          job.x_axis(), job.y_axis(), shape.channels,
+          job.x_axis(),
+          job.y_axis(),
+          shape.channels,
           job.fill,
           job.left * shape.channels,
           job.top};

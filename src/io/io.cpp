@@ -32,11 +32,16 @@ io::Decoded decode(std::FILE* file) {
   const int first = std::ungetc(std::getc(file), file);
   if (std::ferror(file) != 0) io::fail_system();
   switch (first) {
-    case 0x89: return io::decode_png(file);
-    case 0xFF: return io::decode_jpeg(file);
-    case 'P': return io::decode_pnm(file);
-    case EOF: io::fail_file("the file is empty");
-    default: io::fail_file(io::kUnknownFormat);
+    case 0x89:
+      return io::decode_png(file);
+    case 0xFF:
+      return io::decode_jpeg(file);
+    case 'P':
+      return io::decode_pnm(file);
+    case EOF:
+      io::fail_file("the file is empty");
+    default:
+      io::fail_file(io::kUnknownFormat);
   }
 }
 
@@ -44,7 +49,8 @@ using Encoder = void (*)(std::FILE*, const ConstView&, const WriteOptions&);
 
 Encoder encoder_named_by(const fs::path& path) {
   std::string extension = path.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : extension)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   if (extension == ".png") return io::encode_png;
   if (extension == ".jpg" || extension == ".jpeg") return io::encode_jpeg;
   if (extension == ".pgm" || extension == ".ppm" || extension == ".pnm") return io::encode_pnm;

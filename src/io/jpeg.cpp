@@ -73,7 +73,8 @@ Decoded decode_jpeg(std::FILE* file) {
   jpeg_decompress_struct codec = {};
   codec.err = &handlers;
   jpeg_create_decompress(&codec);
-  const std::unique_ptr<jpeg_decompress_struct, void (*)(j_decompress_ptr)> guard(&codec, jpeg_destroy_decompress);
+  const std::unique_ptr<jpeg_decompress_struct, void (*)(j_decompress_ptr)> guard(
+      &codec, jpeg_destroy_decompress);
   jpeg_stdio_src(&codec, file);
   jpeg_save_markers(&codec, kExifMarker, 0xFFFF);
   jpeg_save_markers(&codec, kProfileMarker, 0xFFFF);
@@ -83,7 +84,8 @@ Decoded decode_jpeg(std::FILE* file) {
               codec.out_color_space == JCS_CMYK ? "CMYK" : "in an unknown colour space");
   }
 
-  Decoded decoded = {allocate_claimed(PixelType::uint8, {codec.image_width, codec.image_height, codec.num_components})};
+  Decoded decoded = {allocate_claimed(
+      PixelType::uint8, {codec.image_width, codec.image_height, codec.num_components})};
   read_metadata(codec, decoded);
   jpeg_start_decompress(&codec);
   while (codec.output_scanline < codec.output_height) {
@@ -102,7 +104,8 @@ void encode_jpeg(std::FILE* file, const ConstView& image, const WriteOptions& op
   jpeg_compress_struct codec = {};
   codec.err = &handlers;
   jpeg_create_compress(&codec);
-  const std::unique_ptr<jpeg_compress_struct, void (*)(j_compress_ptr)> guard(&codec, jpeg_destroy_compress);
+  const std::unique_ptr<jpeg_compress_struct, void (*)(j_compress_ptr)> guard(
+      &codec, jpeg_destroy_compress);
   jpeg_stdio_dest(&codec, file);
   codec.image_width = image.shape.width;
   codec.image_height = image.shape.height;

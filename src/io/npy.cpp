@@ -12,17 +12,18 @@ void encode_npy(std::FILE* file, const ConstView& image, const WriteOptions& /*o
   constexpr std::size_t kPreambleBytes = 10;
   constexpr std::size_t kDataAlignment = 64;
   const Shape& shape = image.shape;
-  std::string text = fmt::format(
-      "{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}, {}{})}}",
-      std::endian::native == std::endian::little ? '<' : '>', image.type == PixelType::int16 ? 'i' : 'u',
-      size_of(image.type), shape.height, shape.width,
-      shape.channels == 1 ? "" : fmt::format(", {}", shape.channels));
+  std::string text =
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}, {}{})}}",
+                  std::endian::native == std::endian::little ? '<' : '>',
+                  image.type == PixelType::int16 ? 'i' : 'u', size_of(image.type), shape.height,
+                  shape.width, shape.channels == 1 ? "" : fmt::format(", {}", shape.channels));
   text.resize(round_up(kPreambleBytes + text.size() + 1, kDataAlignment) - kPreambleBytes, ' ');
   text.back() = '\n';
   const std::string header =
       "\x93NUMPY" + std::string{1, 0, static_cast<char>(text.size()), 0} + text;
   write_bytes(file, header.data(), header.size());
-  for (std::int64_t y = 0; y < shape.height; ++y) write_bytes(file, image.row(y), image.row_bytes());
+  for (std::int64_t y = 0; y < shape.height; ++y)
+    write_bytes(file, image.row(y), image.row_bytes());
 }
 
 }  // namespace pixkern::io

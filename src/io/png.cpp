@@ -51,7 +51,9 @@ void read_metadata(const Handles& handles, Decoded& decoded) {
 
 Decoded decode_png(std::FILE* file) {
   Handles handles(png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning));
-  const auto destroy = [](Handles* own) { png_destroy_read_struct(&own->png, &own->info, nullptr); };
+  const auto destroy = [](Handles* own) {
+    png_destroy_read_struct(&own->png, &own->info, nullptr);
+  };
   const std::unique_ptr<Handles, decltype(destroy)> guard(&handles);
   const auto [png, info] = handles;
   png_set_read_fn(png, file, [](png_structp self, png_bytep data, std::size_t bytes) {
@@ -60,10 +62,12 @@ Decoded decode_png(std::FILE* file) {
   png_read_info(png, info);
 
   const int kind = png_get_color_type(png, info);
-  const bool has_alpha = (kind & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+  const bool has_alpha =
+      (kind & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
   const Shape shape = {png_get_image_width(png, info), png_get_image_height(png, info),
                        ((kind & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (has_alpha ? 1 : 0)};
-  Decoded decoded = {allocate_claimed(png_get_bit_depth(png, info) == 16 ? PixelType::uint16 : PixelType::uint8, shape)};
+  Decoded decoded = {allocate_claimed(
+      png_get_bit_depth(png, info) == 16 ? PixelType::uint16 : PixelType::uint8, shape)};
   const View view = decoded.image;
 
   png_set_expand(png);
@@ -97,7 +101,8 @@ void encode_png(std::FILE* file, const ConstView& image, const WriteOptions& opt
                PNG_FILTER_TYPE_DEFAULT);
   if (const auto& profile = options.metadata.icc_profile; !profile.empty()) {
     png_set_benign_errors(png, 1);  // A profile that PNG forbids is left out.
-    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, profile.data(), profile.size());
+    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, profile.data(),
+                 profile.size());
   }
   // Several times faster than the defaults, for slightly larger photographs.
   png_set_compression_level(png, 1);

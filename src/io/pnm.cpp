@@ -46,7 +46,8 @@ void read_samples(std::FILE* file, bool plain, std::int64_t white, const View& i
     const std::int64_t value = plain                 ? read_number(file, "a sample")
                                : sizeof(Sample) == 1 ? bytes[0]
                                                      : 256 * bytes[0] + bytes[1];
-    if (value > white) fail_file("bad PGM or PPM: the sample {} exceeds the maximum, {}", value, white);
+    if (value > white)
+      fail_file("bad PGM or PPM: the sample {} exceeds the maximum, {}", value, white);
     samples[i] = static_cast<Sample>((value * kFull + white / 2) / white);
   }
 }
@@ -63,7 +64,8 @@ Decoded decode_pnm(std::FILE* file) {
   shape.width = read_number(file, "the width");
   shape.height = read_number(file, "the height");
   const std::int64_t white = read_number(file, "the maximum");
-  if (white < 1 || white > 65535) fail_file("bad PGM or PPM: the maximum, {}, is not from 1 to 65535", white);
+  if (white < 1 || white > 65535)
+    fail_file("bad PGM or PPM: the maximum, {}, is not from 1 to 65535", white);
 
   const bool wide = white > 255;
   Image image = allocate_claimed(wide ? PixelType::uint16 : PixelType::uint8, shape);
@@ -74,8 +76,8 @@ Decoded decode_pnm(std::FILE* file) {
 void encode_pnm(std::FILE* file, const ConstView& image, const WriteOptions& /*options*/) {
   const Shape& shape = image.shape;
   const bool wide = image.type == PixelType::uint16;
-  const std::string header = fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6, shape.width,
-                                         shape.height, wide ? 65535 : 255);
+  const std::string header = fmt::format("P{}\n{} {}\n{}\n", shape.channels == 1 ? 5 : 6,
+                                         shape.width, shape.height, wide ? 65535 : 255);
   write_bytes(file, header.data(), header.size());
   std::vector<std::uint8_t> big_endian(wide ? image.row_bytes() : 0);
   for (std::int64_t y = 0; y < shape.height; ++y) {

@@ -17,9 +17,10 @@ std::string_view name_of(Direction direction) {
 
 Shape output_shape(std::string_view operation, Shape shape, const Kernel& kernel, Extent extent) {
   if (extent == Extent::valid && (kernel.width() > shape.width || kernel.height() > shape.height)) {
-    fail("{}: the {}x{} kernel is larger than the {}x{} image, so the valid extent is empty; use "
-         "the same or full extent, or a smaller kernel",
-         operation, kernel.width(), kernel.height(), shape.width, shape.height);
+    fail(
+        "{}: the {}x{} kernel is larger than the {}x{} image, so the valid extent is empty; use "
+        "the same or full extent, or a smaller kernel",
+        operation, kernel.width(), kernel.height(), shape.width, shape.height);
   }
   const std::int64_t growth = extent == Extent::same ? 0 : extent == Extent::full ? 1 : -1;
   shape.width += growth * (kernel.width() - 1);

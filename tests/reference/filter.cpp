@@ -61,14 +61,20 @@ std::optional<std::int64_t> source_index(std::int64_t index, std::int64_t size, 
   while (index < 0 || index > last) {
     const bool before = index < 0;
     switch (border) {
-      case Border::constant: return std::nullopt;
-      case Border::replicate: return before ? 0 : last;
-      case Border::reflect: index = before ? -1 - index : 2 * last + 1 - index; break;
+      case Border::constant:
+        return std::nullopt;
+      case Border::replicate:
+        return before ? 0 : last;
+      case Border::reflect:
+        index = before ? -1 - index : 2 * last + 1 - index;
+        break;
       case Border::mirror:
         if (size == 1) return 0;
         index = before ? -index : 2 * last - index;
         break;
-      case Border::wrap: index += before ? size : -size; break;
+      case Border::wrap:
+        index += before ? size : -size;
+        break;
     }
   }
   return index;
