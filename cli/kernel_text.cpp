@@ -39,7 +39,8 @@ Separator classify(std::string_view gap) {
 
 std::vector<Tap> split_line(std::string_view line) {
   std::vector<Tap> taps;
-  for (std::size_t start = 0; (start = line.find_first_not_of(kGapCharacters)) != line.npos;) {
+  for (std::size_t start = 0;
+       (start = line.find_first_not_of(kGapCharacters)) != std::string_view::npos;) {
     const auto word = line.substr(start, line.find_first_of(kGapCharacters, start) - start);
     const std::optional<double> value = parse_number(word);
     if (!value) {
@@ -77,7 +78,7 @@ void append_line(std::string_view line, bool is_file, TapRows& rows) {
 
 TapRows parse(std::string_view text, const std::string& origin, bool is_file) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  const char line_end = text.find('\n') == text.npos ? '\r' : '\n';
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   TapRows rows;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find(line_end));

@@ -44,10 +44,12 @@ class OnDevice : public testing::TestWithParam<Device> {
   static Device device() { return GetParam(); }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define PIXKERN_ON_EACH_DEVICE(Suite)                                               \
   using Suite = ::pixkern::test::OnDevice;                                          \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Device::cpu(), Device::cuda()), \
                            [](const auto& test) { return test.index == 0 ? "cpu" : "cuda"; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Where a view lies in its buffer, in samples. Sentinels fill the rest.
 struct Placement {

@@ -105,6 +105,20 @@ TEST(Files, DamageIsAnError) {
   }
 }
 
+TEST(Files, JpegPaddingIsNotDamage) {
+  const Scratch scratch;
+  write("a.jpg", image_of(Random(5).pixels({64, 64, 3})));
+  const std::string whole = contents("a.jpg");
+  const auto inserting = [&](const char* marker, const std::string& bytes) {
+    return save("b.jpg", std::string(whole).insert(whole.find(marker), bytes));
+  };
+  const Pixels clean = pixels_of(read("a.jpg"));
+  EXPECT_TRUE(same_pixels(pixels_of(read(inserting("\xFF\xDB", "stray"))), clean));
+  EXPECT_TRUE(same_pixels(pixels_of(read(inserting("\xFF\xD9", std::string(300, 0)))), clean));
+  EXPECT_THAT(reading(inserting("\xFF\xD9", "more of the scan than its blocks took")),
+              fails_with("extraneous"));
+}
+
 TEST(Files, WhatAFormatCannotHoldIsRefused) {
   const Scratch scratch;
   const auto writing = [](const char* name, PixelType type, Shape shape) {

@@ -70,7 +70,7 @@ TEST_P(Views, ThreadsOnTheirOwnStreamsDoNotMix) {
 // Nothing waits between the calls, and each overwrites what the one before it read.
 TEST_P(Views, ChainedCallsKeepTheirOrder) {
   constexpr int kSteps = 100;
-  const Pixels pixels = Random(4).pixels({2000, 2 * kSteps});
+  const Pixels pixels = Random(4).pixels({2000, std::int64_t{2} * kSteps});
   for (const int width : {1, 1501}) {
     std::vector<double> row(width);
     row[width / 2] = 1;

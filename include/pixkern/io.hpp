@@ -27,7 +27,9 @@ struct WriteOptions {
 Image read(const std::filesystem::path& path, Metadata* metadata = nullptr);
 
 /// Writes the format that the extension names: .png, .jpg, .jpeg, .pgm, .ppm, .pnm or .npy. The
-/// file appears whole or not at all. A GPU image is read on its device's default stream.
+/// file appears whole or not at all. On a GPU, an Image is read behind the work that made it, and a
+/// view on the default stream.
+void write(const std::filesystem::path& path, const Image& image, const WriteOptions& options = {});
 void write(const std::filesystem::path& path, ConstView image, const WriteOptions& options = {});
 
 /// Throws what `write` would for such an image, so that a caller can ask before the work is done.

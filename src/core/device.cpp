@@ -10,10 +10,10 @@ namespace pixkern {
 Device Device::parse(std::string_view name) {
   if (name == "cpu") return cpu();
   if (name == "cuda") return cuda();
-  if (constexpr std::string_view prefix = "cuda:"; name.starts_with(prefix)) {
+  if (constexpr std::string_view kPrefix = "cuda:"; name.starts_with(kPrefix)) {
     const char* end = name.data() + name.size();
     int index = -1;
-    if (std::from_chars(name.data() + prefix.size(), end, index).ptr == end && index >= 0) {
+    if (std::from_chars(name.data() + kPrefix.size(), end, index).ptr == end && index >= 0) {
       return cuda(index);
     }
   }

@@ -31,6 +31,14 @@ void check_alike(std::string_view operation, const ConstView& source,
 
 }  // namespace
 
+std::optional<Image> detach(ConstView& input, const ConstView& output, const Stream& stream) {
+  if (!may_overlap(input, output)) return std::nullopt;
+  Image snapshot(input.type, input.shape, input.device, stream);
+  backend_for(input.device).copy(input, snapshot, stream);
+  input = snapshot;
+  return snapshot;
+}
+
 Image::Image(PixelType type, Shape shape, Device device, const Stream& stream)
     : stream_(device == Device::cpu() ? Stream() : stream),
       memory_(allocate(type, shape, device, stream)),
@@ -67,11 +75,8 @@ void copy(ConstView source, View destination, const Stream& stream) {
   }
   const Device device = source.device == Device::cpu() ? destination.device : source.device;
   const Backend& backend = backend_for(device);
-  if (may_overlap(source, destination)) {
-    backend.copy(Image(source, device, stream), destination, stream);
-  } else {
-    backend.copy(source, destination, stream);
-  }
+  const auto snapshot = detach(source, destination, stream);
+  backend.copy(source, destination, stream);
 }
 
 void copy_channel(ConstView source, View destination, int channel) {
@@ -83,10 +88,7 @@ void copy_channel(ConstView source, View destination, int channel) {
   if (channel < 0 || channel >= shape.channels) {
     fail("copy_channel: there is no channel {}; use 0 to {}", channel, shape.channels - 1);
   }
-  if (may_overlap(source, destination)) {
-    copy_channel(Image(source, Device::cpu()), destination, channel);
-    return;
-  }
+  const auto snapshot = detach(source, destination, {});
   const std::int64_t size = size_of(source.type);
   for (std::int64_t image = 0; image < shape.batch; ++image) {
     for (std::int64_t y = 0; y < shape.height; ++y) {

@@ -73,7 +73,7 @@ void check_view(std::string_view operation, std::string_view role, const ConstVi
 }
 
 bool may_overlap(const ConstView& a, const ConstView& b) {
-  const std::less<const void*> before;
+  const std::less<> before;
   return a.device == b.device && before(a.data, end_of(b)) && before(b.data, end_of(a));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,5 +22,9 @@ void check_view(std::string_view operation, std::string_view role, const ConstVi
 
 /// Whether the two ranges of addresses meet.
 bool may_overlap(const ConstView& a, const ConstView& b);
+
+/// If they do, points `input` at a copy, which the caller holds until its work is queued.
+[[nodiscard]] std::optional<Image> detach(ConstView& input, const ConstView& output,
+                                          const Stream& stream);
 
 }  // namespace pixkern

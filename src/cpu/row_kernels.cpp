@@ -61,7 +61,7 @@ class PairSum {
 /// Left to itself, GCC loads the samples again for each of their products, and the loads set the
 /// pace.
 HWY_INLINE Vector load_once(const Pair* from) {
-  Vector samples = hn::LoadU(kWords, from);
+  Vector samples = hn::LoadU(kWords, from);  // NOLINT(misc-const-correctness)
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
   asm("" : "+v"(samples.raw));
 #endif

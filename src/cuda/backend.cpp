@@ -14,8 +14,8 @@ namespace {
 
 /// Roughly the microseconds that an H100 takes over 8 million samples; only the order matters.
 double cost(const Correlation& job, Algorithm algorithm) {
-  if (algorithm == Algorithm::banded) return 6 + BandShape(job).bytes() / 55.0;
-  const double per_tap = job.is_narrow() ? 0.8 : 2.5;
+  if (algorithm == Algorithm::banded) return 6 + BandShape(job).bytes() / 50.0;
+  const double per_tap = job.is_narrow() ? 0.7 : 2.5;
   const double width = job.taps.width;
   const double height = job.taps.height;
   return algorithm == Algorithm::dense ? 30 + per_tap * width * height

@@ -192,7 +192,7 @@ class ByteTile {
 #pragma unroll 1
     for (int first = thread() % kGatherLanes; side_column(first) < window.columns;
          first += kBatch * kGatherLanes) {
-      std::uint8_t values[kBatch];
+      std::uint8_t values[kBatch] = {};
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
         const int column = side_column(first + i * kGatherLanes);

@@ -33,6 +33,18 @@ void read_bytes(std::FILE* file, void* data, std::size_t bytes) {
   fail_file("the file is truncated");
 }
 
+std::vector<std::uint8_t> read_rest(std::FILE* file) {
+  constexpr std::size_t kBlockBytes = 1 << 18;
+  std::vector<std::uint8_t> bytes;
+  while (std::feof(file) == 0) {
+    const std::size_t size = bytes.size();
+    bytes.resize(size + kBlockBytes);
+    bytes.resize(size + std::fread(&bytes[size], 1, kBlockBytes, file));
+    if (std::ferror(file) != 0) fail_system();
+  }
+  return bytes;
+}
+
 void write_bytes(std::FILE* file, const void* data, std::size_t bytes) {
   if (std::fwrite(data, 1, bytes, file) != bytes) fail_system();
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <vector>
 
 namespace pixkern::io {
 
@@ -18,6 +20,8 @@ File open_file(const std::filesystem::path& path, const char* mode);
 /// These throw unless all the bytes move.
 void read_bytes(std::FILE* file, void* data, std::size_t bytes);
 void write_bytes(std::FILE* file, const void* data, std::size_t bytes);
+
+std::vector<std::uint8_t> read_rest(std::FILE* file);
 
 /// Throws the cause in errno.
 [[noreturn]] void fail_system();

@@ -91,6 +91,14 @@ void check_writable(const fs::path& path, PixelType type, const Shape& shape) {
   naming("write", path, [&] { checked_encoder(path, type, shape); });
 }
 
+void write(const fs::path& path, const Image& image, const WriteOptions& options) {
+  if (image.device() == Device::cpu()) {
+    write(path, image.view(), options);
+  } else {
+    write(path, image.to(Device::cpu()).view(), options);
+  }
+}
+
 void write(const fs::path& path, ConstView image, const WriteOptions& options) {
   check_view("write", "image", image);
   naming("write", path, [&] {

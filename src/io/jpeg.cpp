@@ -5,11 +5,14 @@
 
 #include <jerror.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "io/file.hpp"
 #include "io/orientation.hpp"
@@ -29,15 +32,25 @@ constexpr int kProfileMarker = JPEG_APP0 + 2;
   fail_file("bad or unsupported JPEG: {}", message.data());
 }
 
+/// Whether `count` bytes that libjpeg has just skipped are harmless. After a scan, only padding is:
+/// other leftovers mean that the decoder lost its place.
+bool are_stray_bytes(const jpeg_decompress_struct& codec, int count) {
+  const auto& file = *static_cast<const std::vector<JOCTET>*>(codec.client_data);
+  const auto taken = std::span(file).first(file.size() - codec.src->bytes_in_buffer);
+  const auto skipped = taken.last(std::min<std::size_t>(count, taken.size()));
+  return codec.input_scan_number == 0 ||
+         std::ranges::adjacent_find(skipped, std::not_equal_to<>()) == skipped.end();
+}
+
 // libjpeg only warns of a damaged scan, and makes up the rest of the picture.
 void on_message(j_common_ptr codec, int level) {
   if (level >= 0) return;
   const int code = codec->err->msg_code;
-  // Bytes left over at the end of a scan mean that the decoder lost its place in it.
-  const bool stray_header_bytes = code == JWRN_EXTRANEOUS_DATA &&
-                                  reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number == 0;
-  const bool harmless = stray_header_bytes || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
-                        code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_ICC;
+  const bool harmless =
+      code == JWRN_EXTRANEOUS_DATA
+          ? are_stray_bytes(*reinterpret_cast<j_decompress_ptr>(codec), codec->err->msg_parm.i[0])
+          : code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL ||
+                code == JWRN_BOGUS_ICC;
   if (!harmless) on_error(codec);
 }
 
@@ -75,7 +88,9 @@ Decoded decode_jpeg(std::FILE* file) {
   jpeg_create_decompress(&codec);
   const std::unique_ptr<jpeg_decompress_struct, void (*)(j_decompress_ptr)> guard(
       &codec, jpeg_destroy_decompress);
-  jpeg_stdio_src(&codec, file);
+  std::vector<JOCTET> bytes = read_rest(file);
+  codec.client_data = &bytes;
+  jpeg_mem_src(&codec, bytes.data(), bytes.size());
   jpeg_save_markers(&codec, kExifMarker, 0xFFFF);
   jpeg_save_markers(&codec, kProfileMarker, 0xFFFF);
   jpeg_read_header(&codec, TRUE);

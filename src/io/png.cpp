@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <memory>
+#include <utility>
 
 #include "io/file.hpp"
 #include "io/formats.hpp"
@@ -55,7 +56,7 @@ Decoded decode_png(std::FILE* file) {
     png_destroy_read_struct(&own->png, &own->info, nullptr);
   };
   const std::unique_ptr<Handles, decltype(destroy)> guard(&handles);
-  const auto [png, info] = handles;
+  auto [png, info] = handles;
   png_set_read_fn(png, file, [](png_structp self, png_bytep data, std::size_t bytes) {
     read_bytes(file_of(self), data, bytes);
   });
@@ -74,7 +75,8 @@ Decoded decode_png(std::FILE* file) {
   handles.use_host_byte_order();
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, info);
-  if (png_get_channels(png, info) != shape.channels) fail_file("bad PNG: invalid transparency");
+  if (std::cmp_not_equal(png_get_channels(png, info), shape.channels))
+    fail_file("bad PNG: invalid transparency");
   for (int pass = 0; pass < passes; ++pass) {
     for (std::int64_t y = 0; y < shape.height; ++y) png_read_row(png, view.row(y), nullptr);
   }
@@ -87,7 +89,7 @@ void encode_png(std::FILE* file, const ConstView& image, const WriteOptions& opt
   Handles handles(png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning));
   const auto destroy = [](Handles* own) { png_destroy_write_struct(&own->png, &own->info); };
   const std::unique_ptr<Handles, decltype(destroy)> guard(&handles);
-  const auto [png, info] = handles;
+  auto [png, info] = handles;
   const auto put = [](png_structp self, png_bytep data, std::size_t bytes) {
     write_bytes(file_of(self), data, bytes);
   };

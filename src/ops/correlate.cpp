@@ -41,7 +41,7 @@ void check_input(std::string_view operation, const ConstView& input, const Filte
     fail<Error::Kind::pixel_type>("{}: the input has {} pixels; only uint8 can be filtered",
                                   operation, name_of(input.type));
   }
-  if (!(options.fill >= 0 && options.fill <= 255) || options.fill != std::trunc(options.fill)) {
+  if (options.fill < 0 || options.fill > 255 || options.fill != std::trunc(options.fill)) {
     fail("{}: the fill {} is not a uint8 value; use a whole number from 0 to 255", operation,
          options.fill);
   }
@@ -71,8 +71,7 @@ void check_output(std::string_view operation, const ConstView& output, Device de
 void filter(Direction direction, const ConstView& input, const View& output, const Kernel& kernel,
             const FilterOptions& options) {
   Correlation job = plan_correlation(direction, input, output, kernel, options);
-  std::optional<Image> snapshot;
-  if (may_overlap(input, output)) job.input = snapshot.emplace(input, input.device, options.stream);
+  const auto snapshot = detach(job.input, output, options.stream);
   const Backend& backend = backend_for(input.device);
   backend.correlate(job, backend.algorithms(job).front());
 }
