@@ -1,6 +1,7 @@
 #include "cuda/gpu.hpp"
 
 #include <limits>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "cuda/kernels.hpp"
@@ -14,7 +15,7 @@ int attribute(cudaDeviceAttr name, int index) {
   return value;
 }
 
-cudaMemPool_t create_pool(int index) {
+cudaMemPool_t create_pool(int index, std::size_t memory_bytes) {
   cudaMemPoolProps properties = {};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
@@ -22,10 +23,7 @@ cudaMemPool_t create_pool(int index) {
   cudaMemPool_t pool = nullptr;
   check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
   // Keeping memory between calls makes allocation cheap; the cap leaves the rest to the program.
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total), "query the GPU");
-  std::uint64_t kept_bytes = total / 8;
+  std::uint64_t kept_bytes = memory_bytes / 8;
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
         "create a memory pool");
   return pool;
@@ -71,12 +69,16 @@ Gpu::Gpu(int device_index) : index(device_index) {
   shared_bytes_per_multiprocessor = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, index);
   shared_bytes_per_block = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, index);
   prepare_banded(*this);
-  pool = create_pool(index);
+  std::size_t free_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &memory_bytes), "query the GPU");
+  pool = create_pool(index, memory_bytes);
 }
 
 std::shared_ptr<void> Gpu::allocate(std::int64_t bytes, const Stream& stream) const {
   void* memory = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool, native(stream));
+  const cudaError_t status = std::cmp_greater(bytes, memory_bytes)
+                                 ? cudaErrorMemoryAllocation
+                                 : cudaMallocFromPoolAsync(&memory, bytes, pool, native(stream));
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     fail<Error::Kind::memory>("cuda:{}: no memory for {} bytes; free some, or use the cpu device",

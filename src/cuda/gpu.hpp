@@ -45,6 +45,7 @@ struct Gpu {
   int multiprocessors = 0;
   int shared_bytes_per_multiprocessor = 0;
   int shared_bytes_per_block = 0;
+  std::size_t memory_bytes = 0;
   cudaMemPool_t pool = nullptr;
 };
 

@@ -11,7 +11,6 @@
 #include "cuda/kernels.hpp"
 #include "cuda/launch.cuh"
 #include "cuda/operand.cuh"
-#include "cuda/ptx.cuh"
 #include "cuda/views.cuh"
 
 namespace pixkern::cuda {
@@ -22,6 +21,20 @@ constexpr int kTileRows = 32;
 constexpr int kThreadRows = 8;
 constexpr int kPieceSide = 32;
 constexpr int kThreads = kTileSamples * kTileRows / kThreadRows;
+static_assert(kTileSamples + 4 * (kPieceSide - 1) <= kThreads,
+              "a thread for each column of a tile");
+
+/// Writes `convert` of a thread's sums down the column that starts at `top`.
+template <class Value, class Sum, class Convert>
+__device__ void store_column(const Destination& output, Place top, const Sum (&sums)[kThreadRows],
+                             Convert convert) {
+  if (top.x >= output.samples) return;
+  std::uint8_t* to = output.row(top.image, top.y) + top.x * sizeof(Value);
+#pragma unroll
+  for (int i = 0; i < kThreadRows; ++i, to += output.row_stride) {
+    if (top.y + i < output.height) *reinterpret_cast<Value*>(to) = convert(sums[i]);
+  }
+}
 
 /// The last step of a filter.
 template <class Sum>
@@ -31,17 +44,18 @@ struct StorePixel {
         divider(job.divisor, job.rounding),
         type(job.output.type) {}
 
-  __device__ void operator()(std::uint8_t* row, int x, Sum sum) const {
+  __device__ void operator()(Place top, const Sum (&sums)[kThreadRows]) const {
     if (type == PixelType::uint8) {
-      store(row, x, sum);
+      store<std::uint8_t>(top, sums);
     } else {
-      store(reinterpret_cast<std::int16_t*>(row), x, sum);
+      store<std::int16_t>(top, sums);
     }
   }
 
   template <class Pixel>
-  __device__ void store(Pixel* row, int x, Sum sum) const {
-    row[x] = saturate<Pixel>(divide<Pixel>(sum, divider));
+  __device__ void store(Place top, const Sum (&sums)[kThreadRows]) const {
+    store_column<Pixel>(output, top, sums,
+                        [&](Sum sum) { return saturate<Pixel>(divide<Pixel>(sum, divider)); });
   }
 
   Destination output;
@@ -52,8 +66,8 @@ struct StorePixel {
 /// The last step of a first pass.
 template <class Sum>
 struct StoreSum {
-  __device__ void operator()(std::uint8_t* row, int x, Sum sum) const {
-    reinterpret_cast<Sum*>(row)[x] = sum;
+  __device__ void operator()(Place top, const Sum (&sums)[kThreadRows]) const {
+    store_column<Sum>(output, top, sums, [](Sum sum) { return sum; });
   }
 
   Destination output;
@@ -88,29 +102,30 @@ __device__ void load_tile(const Source<Sample>& source, Place corner, const Piec
   const int columns = piece.tile_columns(source.channels);
   const int left = corner.x + source.left + piece.x * source.channels;
   const int top = corner.y + source.top + piece.y;
-  // A warp takes whole rows, and has a load under way in each of them.
-  constexpr int kWarps = kThreads / kWarpSize;
-  constexpr int kWarpRows = divide_up(kTileRows + kPieceSide - 1, kWarps);
-  const int warp = warp_index();
-  const Sample* rows[kWarpRows];
-#pragma unroll
-  for (int i = 0; i < kWarpRows; ++i) {
-    const int row = warp + i * kWarps;
-    const int y = row < piece.tile_rows() ? source.fold_y(top + row) : kFilled;
-    rows[i] = y == kFilled ? nullptr : reinterpret_cast<const Sample*>(source.row(corner.image, y));
+  const int rows = piece.tile_rows();
+  const bool is_folded = top < 0 || top + rows > source.height;
+  // A thread keeps to a column, whose border it then works out once.
+  const int groups = kThreads / columns;
+  const int group = static_cast<int>(threadIdx.x) / columns;
+  const int column = static_cast<int>(threadIdx.x) - group * columns;
+  if (group == groups) return;
+  const int x = source.fold_x(left + column);
+  const auto sample = [&](int y) {
+    return reinterpret_cast<const Sample*>(source.row(corner.image, y)) + x;
+  };
+  if (is_folded || x == kFilled) {
+    for (int row = group; row < rows; row += groups) {
+      const int y = source.fold_y(top + row);
+      tile[row * columns + column] = x == kFilled || y == kFilled ? source.fill : *sample(y);
+    }
+    return;
   }
-  for (int column = lane_index(); column < columns; column += kWarpSize) {
-    const int x = source.fold_x(left + column);
-    Sample samples[kWarpRows];
-#pragma unroll
-    for (int i = 0; i < kWarpRows; ++i) {
-      samples[i] = x == kFilled || rows[i] == nullptr ? source.fill : rows[i][x];
-    }
-#pragma unroll
-    for (int i = 0; i < kWarpRows; ++i) {
-      const int row = warp + i * kWarps;
-      if (row < piece.tile_rows()) tile[row * columns + column] = samples[i];
-    }
+  const Sample* from = sample(top + group);
+  const std::int64_t step = groups * source.row_stride / std::int64_t{sizeof(Sample)};
+#pragma unroll 4
+  for (int at = group * columns + column; at < rows * columns;
+       at += groups * columns, from += step) {
+    tile[at] = *from;
   }
 }
 
@@ -169,15 +184,7 @@ __global__ void __launch_bounds__(kThreads)
       }
     }
   }
-
-  const Destination& output = arguments.last_step.output;
-#pragma unroll
-  for (int i = 0; i < kThreadRows; ++i) {
-    const int y = corner.y + first_row + i;
-    if (corner.x + column < output.samples && y < output.height) {
-      arguments.last_step(output.row(corner.image, y), corner.x + column, sums[i]);
-    }
-  }
+  arguments.last_step({corner.image, corner.x + column, corner.y + first_row}, sums);
 }
 
 /// `taps` holds rows of `width`.
