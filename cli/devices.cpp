@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
 #include "commands.hpp"
 
 namespace pixkern::cli {
@@ -18,6 +22,8 @@ void run_devices(bool json) {
     }
   }
   if (json) fmt::print("{}\n", list.dump(2));
+  if (std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "standard output");
 }
 
 }  // namespace pixkern::cli

@@ -69,6 +69,29 @@ Kernel identity_like(const Kernel& kernel) {
   return Kernel::separable(row, column, {.anchor = kernel.anchor()});
 }
 
+Image filter_picture(const FilterRequest& request, const Image& picture, const Kernel& kernel,
+                     Device device) {
+  Image result = apply(request, picture, kernel, device);
+  // Any other gain would change the opacity of flat areas: an edge filter would make them vanish.
+  if (const int channels = picture.shape().channels; channels % 2 == 0 && kernel.gain() != 1) {
+    copy_channel(apply(request, picture, identity_like(kernel), device), result, channels - 1);
+  }
+  return result;
+}
+
+Image filter_on_fastest(const FilterRequest& request, const Image& picture, const Kernel& kernel) {
+  const Device device = fastest_device(picture.shape(), kernel);
+  try {
+    return filter_picture(request, picture, kernel, device);
+  } catch (const Error& error) {
+    if (device == Device::cpu() ||
+        (error.kind() != Error::Kind::device && error.kind() != Error::Kind::memory))
+      throw;
+    fmt::print(stderr, "pixkern: using the CPU after all: {}\n", error.what());
+    return filter_picture(request, picture, kernel, Device::cpu());
+  }
+}
+
 /// Runs `step`, whose bad arguments can only come from the command line.
 auto as_usage(auto step) {
   try {
@@ -100,15 +123,10 @@ void run_filter(const FilterRequest& request) {
   const Shape shape = filtered_shape(picture.shape(), kernel, options.extent);
   as_usage(
       [&] { check_writable(request.output, options.dtype.value_or(PixelType::uint8), shape); });
-  if (!device) device = fastest_device(shape, kernel);
-
-  Image result = apply(request, picture, kernel, *device);
-  // Any other gain would change the opacity of flat areas: an edge filter would make them vanish.
-  if (shape.channels % 2 == 0 && kernel.gain() != 1) {
-    copy_channel(apply(request, picture, identity_like(kernel), *device), result,
-                 shape.channels - 1);
-  }
-  write(request.output, result, write_options);
+  write(request.output,
+        device ? filter_picture(request, picture, kernel, *device)
+               : filter_on_fastest(request, picture, kernel),
+        write_options);
 }
 
 }  // namespace pixkern::cli

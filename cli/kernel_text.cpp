@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <fstream>
@@ -13,10 +14,12 @@
 namespace pixkern::cli {
 namespace {
 
-constexpr std::string_view kGapCharacters = " \t\r,;[]{}()";
+constexpr std::string_view kGapCharacters = " \t\r,;[]{}\"";
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::size_t kMaxFileBytes = std::size_t{1} << 28;
 constexpr std::size_t kMaxQuotedBytes = 40;
+
+constexpr char kEmptyCell[] = "a cell is empty; write 0 in it";
 
 enum class Separator { blank, comma, semicolon, row_end };
 
@@ -26,15 +29,25 @@ struct Tap {
   double value;
 };
 
-Separator classify(std::string_view gap) {
-  if (gap.find_first_of("]})") != std::string_view::npos) return Separator::row_end;
-  const auto commas = std::ranges::count(gap, ',');
-  const auto semicolons = std::ranges::count(gap, ';');
-  if (commas + semicolons > 1 || std::ranges::count(gap, '\t') > 1) {
-    throw UsageError("a cell is empty; write 0 in it");
+int count_of(std::string_view characters, std::string_view text) {
+  return static_cast<int>(std::ranges::count_if(
+      text, [&](char one) { return characters.find(one) != std::string_view::npos; }));
+}
+
+std::string_view without_comment(std::string_view line) {
+  const std::size_t mark = std::min(line.find('#'), line.size());
+  // A spreadsheet's errors stand for cells.
+  for (const char* error : {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}) {
+    if (line.substr(mark).starts_with(error)) return line;
   }
-  if (semicolons == 1) return Separator::semicolon;
-  return commas == 1 ? Separator::comma : Separator::blank;
+  return line.substr(0, mark);
+}
+
+Separator classify(std::string_view gap) {
+  if (gap.find_first_of("]}") != std::string_view::npos) return Separator::row_end;
+  if (count_of(",;", gap) > 1 || count_of("\t", gap) > 1) throw UsageError(kEmptyCell);
+  if (count_of(";", gap) == 1) return Separator::semicolon;
+  return count_of(",", gap) == 1 ? Separator::comma : Separator::blank;
 }
 
 std::vector<Tap> split_line(std::string_view line) {
@@ -54,43 +67,74 @@ std::vector<Tap> split_line(std::string_view line) {
   return taps;
 }
 
-void append_line(std::string_view line, bool is_file, TapRows& rows) {
-  const std::vector<Tap> taps = split_line(line.substr(0, line.find('#')));
-  std::set<Separator> kinds;
-  for (const Tap& tap : taps) kinds.insert(tap.separator);
-  kinds.erase(Separator::row_end);
-  // Spreadsheets put semicolons between cells; people put them between rows.
-  const bool semicolons_end_rows = !is_file || kinds.contains(Separator::blank);
-  if (semicolons_end_rows) kinds.erase(Separator::semicolon);
-  if (kinds.size() > 1) {
-    throw UsageError(
-        "commas mixed with other separators could be decimal commas; use whole taps, one kind of "
-        "separator and one line a row");
+class TableReader {
+ public:
+  explicit TableReader(bool is_file) : is_file_(is_file) {}
+
+  void read(std::string_view line) {
+    const std::string_view indent = line.substr(0, line.find_first_not_of(kGapCharacters));
+    const std::vector<Tap> taps = split_line(line);
+    if (!taps.empty() && depth_ == 0) check_first_column(indent);
+    // Inside nested brackets only a bracket ends a row, since NumPy wraps long ones.
+    const bool continues_row = row_is_open_ && count_of("]}", indent) == 0;
+    append(taps, continues_row);
+    depth_ += count_of("[{", line) - count_of("]}", line);
+    const std::string_view ending = line.substr(line.find_last_not_of(kGapCharacters) + 1);
+    row_is_open_ = (row_is_open_ || !taps.empty()) && depth_ >= 2 && count_of("]}", ending) == 0;
   }
-  for (const auto [separator, value] : taps) {
-    if (separator == Separator::row_end ||
-        (separator == Separator::semicolon && semicolons_end_rows)) {
-      rows.emplace_back();
+
+  const TapRows& rows() const { return rows_; }
+
+ private:
+  void check_first_column(std::string_view indent) {
+    const int column = count_of(",;\t", indent);
+    if (first_column_.value_or(column) != column) throw UsageError(kEmptyCell);
+    first_column_ = column;
+  }
+
+  void append(const std::vector<Tap>& taps, bool continues_row) {
+    std::set<Separator> kinds;
+    for (const Tap& tap : taps) kinds.insert(tap.separator);
+    kinds.erase(Separator::row_end);
+    // Spreadsheets put semicolons between cells; people put them between rows.
+    const bool semicolons_end_rows = !is_file_ || kinds.contains(Separator::blank);
+    if (semicolons_end_rows) kinds.erase(Separator::semicolon);
+    if (kinds.size() > 1) {
+      throw UsageError(
+          "commas mixed with other separators could be decimal commas; use whole taps, one kind of "
+          "separator and one line a row");
     }
-    rows.back().push_back(value);
+    for (const auto [separator, value] : taps) {
+      const bool starts_row = separator == Separator::row_end ||
+                              (separator == Separator::semicolon && semicolons_end_rows);
+      if (starts_row && !continues_row) rows_.emplace_back();
+      rows_.back().push_back(value);
+      continues_row = false;
+    }
   }
-}
+
+  bool is_file_;
+  TapRows rows_;
+  int depth_ = 0;
+  bool row_is_open_ = false;
+  std::optional<int> first_column_;
+};
 
 TapRows parse(std::string_view text, const std::string& origin, bool is_file) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
-  TapRows rows;
+  TableReader table(is_file);
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find(line_end));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     try {
-      append_line(line, is_file, rows);
+      table.read(without_comment(line));
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("{}, line {}: {}", origin, number, error.what()));
     }
   }
-  if (rows.empty()) throw UsageError(fmt::format("{} has no taps", origin));
-  return rows;
+  if (table.rows().empty()) throw UsageError(fmt::format("{} has no taps", origin));
+  return table.rows();
 }
 
 std::string read_text(const std::string& path) {
@@ -117,12 +161,12 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 TapRows read_taps(const std::string& argument) {
-  const auto start = std::min(argument.find_first_not_of(kGapCharacters), argument.size());
-  const auto first_word =
-      argument.substr(start, argument.find_first_of(" \t\r\n,;]})", start) - start);
+  const bool has_letters =
+      std::ranges::any_of(argument, [](unsigned char byte) { return std::isalpha(byte) != 0; });
+  const bool looks_like_taps =
+      !has_letters || parse_number(argument.substr(0, argument.find_first_of(kGapCharacters)));
   std::error_code absent;
-  const bool is_inline = (first_word.empty() || parse_number(first_word)) &&
-                         !std::filesystem::exists(argument, absent);
+  const bool is_inline = looks_like_taps && !std::filesystem::exists(argument, absent);
   return is_inline ? parse(argument, "the kernel", false)
                    : parse(read_text(argument), "kernel file " + argument, true);
 }

@@ -56,7 +56,7 @@ void add_filter_command(CLI::App& app, FilterRequest& request) {
                       {"wrap", Border::wrap}},
                      "What lies beyond the edge; by default mirror");
   command.add_option("--fill", options.fill, "The value of the constant border; by default 0")
-      ->type_name("0..255");
+      ->check(CLI::Range(0, 255));
   add_choice<Extent>(command, "--extent", options.extent,
                      {{"same", Extent::same}, {"valid", Extent::valid}, {"full", Extent::full}},
                      "The output's size; by default same");

@@ -17,14 +17,18 @@ endif()
 if(NOT CMAKE_CUDA_ARCHITECTURES)
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE present RESULT_VARIABLE failed ERROR_QUIET)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known)
   string(REPLACE "." "" present "${present}")
   string(REGEX MATCHALL "[0-9]+" present "${present}")
-  list(REMOVE_DUPLICATES present)
-  list(FILTER present EXCLUDE REGEX "^([1-6].|7[0-4])$")  # Older than 7.5.
-  if(failed OR NOT present)
-    set(present 90)
+  foreach(architecture IN LISTS present)
+    if(NOT failed AND architecture GREATER_EQUAL 75 AND known MATCHES "compute_${architecture}\n")
+      list(APPEND CMAKE_CUDA_ARCHITECTURES ${architecture})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 90)  # Its PTX also serves a GPU that is newer than nvcc.
   endif()
-  set(CMAKE_CUDA_ARCHITECTURES ${present})
 endif()
 message(STATUS "pixkern: building for CUDA architectures ${CMAKE_CUDA_ARCHITECTURES}")
 

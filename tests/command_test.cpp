@@ -74,7 +74,8 @@ TEST(Command, KernelsAsPeopleWriteThem) {
   for (const char* text :
        {"1 -2 3\n4 5 6", "\xEF\xBB\xBF# note\r\n1,-2,3\r\n\r\n4, 5, 6 # more\r\n",
         "1;-2;3\n4;5;6\n;;\n", "1\t-2\t+3\r4.0\t5\t6e0\r", "1 -2 3; 4 5 6;\n",
-        "[[ 1 -2  3]\n [ 4  5  6]]", "{{1, -2, 3}, {4, 5, 6}}"}) {
+        "[[ 1 -2  3]\n [ 4  5  6]]", "{{1, -2, 3}, {4, 5, 6}}", "[[1 -2\n 3]\n [4\n 5 6]]",
+        "{\n\t{\n1, -2, 3\n},\n\t{4, 5, 6},\n}", "[1 -2 3\n 4 5 6]", ",\"1\",-2,3\n,4,5,6"}) {
     save("kernel.txt", text);
     EXPECT_TRUE(same_pixels(filtered("--kernel kernel.txt"), expected)) << text;
   }
@@ -100,6 +101,8 @@ TEST(Command, BadInputIsNamedAndLosesNothing) {
   write("in.png", image_of(Random(4).pixels({90, 4})));
   save("cut.png", contents("in.png").substr(0, 200));
   save("commas.txt", "0,5 1 0,5\n");
+  save("shifted.txt", ",1,2\n3,4,\n");
+  save("errors.txt", "#N/A,2\n3,4\n");
   save("out.png", "precious");
   const auto before = scratch.names();
   const auto expect = [&](const std::string& arguments, int status, const std::string& words) {
@@ -119,6 +122,10 @@ TEST(Command, BadInputIsNamedAndLosesNothing) {
   expect("in.png -k '1 x'", 2, "\"x\" is not a number");
   expect("in.png -k '1,,2'", 2, "empty");
   expect("in.png -k commas.txt", 2, "line 1: commas");
+  expect("in.png -k shifted.txt", 2, "line 2: a cell is empty");
+  expect("in.png -k errors.txt", 2, "\"#N/A\" is not a number");
+  expect("in.png -k '1/2 (1)'", 2, "\"1/2\" is not a number");
+  expect("in.png -k 1 --border constant --fill 300", 2, "255");
   expect("in.png -k 1 --scale 0", 2, "scale is 0");
   expect("in.png -k 1 --dtype int16", 2, ".npy");
   expect("in.png -k 1 --border clamp", 2, "replicate");

@@ -57,7 +57,8 @@ TEST_F(Cuda, CallsCanBeCapturedInAGraph) {
     correlate(input, output, Kernel(filter.taps, filter.kernel), {.stream = stream});
     ASSERT_EQ(cudaStreamEndCapture(cuda::native(stream), &graph), cudaSuccess);
     ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
-    ASSERT_EQ(cudaGraphLaunch(replay, cuda::native(stream)), cudaSuccess);
+    for (int i = 0; i < 2; ++i)
+      ASSERT_EQ(cudaGraphLaunch(replay, cuda::native(stream)), cudaSuccess);
     EXPECT_TRUE(same_pixels(pixels_of(output.to(Device::cpu(), stream)), apply(filter, pixels)));
     cudaGraphExecDestroy(replay);
     cudaGraphDestroy(graph);

@@ -137,6 +137,11 @@ void check_arm_form(Device device, const Table& taps, const std::optional<Kernel
 
 TEST_P(ArmForms, Square9x9) { check_arm_form(device(), Random(2).table(9, 9, -32768, 32767)); }
 
+TEST_P(ArmForms, TapsFromAnArray) {
+  const std::int16_t taps[] = {1, -2, 3, 4, 5, 600};
+  check_arm_form(device(), {{1, -2, 3}, {4, 5, 600}}, Kernel(taps, 3, 2, kNormalised));
+}
+
 TEST_P(ArmForms, Separable9RoundsNothingBetweenPasses) {
   Random random(3);
   for (const int limit : {8, 127, 32767}) {

@@ -58,6 +58,8 @@ TEST(Files, PnmAsPeopleSaveIt) {
               testing::ElementsAre(0, 7, 255));
   EXPECT_THAT(samples("P3 1 1 15 0 5 15\n"), testing::ElementsAre(0, 85, 255));
   EXPECT_THAT(samples("P5 2 1 255\n\n#"), testing::ElementsAre('\n', '#'));
+  EXPECT_THAT(samples("P5\r\n2 1\r\n255\r\nAB"), testing::ElementsAre('A', 'B'));
+  EXPECT_THAT(samples("P5\r2 1\r255\r\nB"), testing::ElementsAre('\n', 'B'));
   EXPECT_THAT(samples("P5 1 1 65535\n\x01\x02"), testing::ElementsAre(258));
 }
 
@@ -131,6 +133,7 @@ TEST(Files, WhatAFormatCannotHoldIsRefused) {
   EXPECT_THAT(writing("a.png", PixelType::uint8, {2, 2, 1, 2}), fails_with("one image"));
   EXPECT_THAT(writing("a.gif", PixelType::uint8, {2, 2}), fails_with("extension"));
   EXPECT_THAT(writing("no/a.png", PixelType::uint8, {2, 2}), fails_with("does not exist"));
+  EXPECT_THAT(writing("no/../a.png", PixelType::uint8, {2, 2}), fails_with("does not exist"));
   EXPECT_THAT(scratch.names(), testing::IsEmpty());
 }
 
@@ -143,6 +146,11 @@ TEST(Files, ReplacingKeepsLinksAndPermissions) {
   EXPECT_TRUE(fs::is_symlink("link.pgm"));
   EXPECT_EQ(contents("private.pgm"), "P5\n1 1\n255\nA");
   EXPECT_EQ(fs::status("private.pgm").permissions(), owner_only);
+  fs::create_symlink("new.pgm", "dangling.pgm");
+  write("dangling.pgm", image_of(row_of({65})));
+  EXPECT_EQ(contents("new.pgm"), contents("private.pgm"));
+  fs::create_symlink("loop.pgm", "loop.pgm");
+  EXPECT_THAT([] { write("loop.pgm", image_of(row_of({65}))); }, fails_with("symbolic links"));
 }
 
 TEST(Orientation, AllEight) {

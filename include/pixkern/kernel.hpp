@@ -52,6 +52,11 @@ class Kernel {
          const KernelOptions& options = {})
       : Kernel(std::vector<std::vector<double>>(rows.begin(), rows.end()), options) {}
 
+  /// From `height` rows of `width` taps that lie one after another.
+  template <class Tap>
+  Kernel(const Tap* taps, int width, int height, const KernelOptions& options = {})
+      : Kernel(rows_of(taps, width, height), options) {}
+
   /// The kernel whose tap (x, y) is row[x] * column[y]. Nothing is rounded between its passes.
   static Kernel separable(const std::vector<double>& row, const std::vector<double>& column,
                           const KernelOptions& options = {});
@@ -74,6 +79,14 @@ class Kernel {
 
  private:
   explicit Kernel(AnalysedKernel analysed);
+
+  template <class Tap>
+  static std::vector<std::vector<double>> rows_of(const Tap* taps, int width, int height) {
+    std::vector<std::vector<double>> rows;
+    for (int y = 0; y < height && width > 0; ++y, taps += width)
+      rows.emplace_back(taps, taps + width);
+    return rows;
+  }
 
   std::shared_ptr<const AnalysedKernel> analysed_;
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include <pixkern/filter.hpp>
 
@@ -43,8 +44,13 @@ struct Correlation {
   /// Whether 32 bits hold every sum and its division. 64 always do.
   bool is_narrow() const { return Divider<std::int32_t>::covers(largest_sum(), divisor); }
 
-  /// Whether Algorithm::dense takes the taps. Products of two factors can be too large for it.
-  bool has_dense_form() const { return std::max(-taps.lowest, taps.highest) <= Kernel::kMaxTap; }
+  /// Those that every back end has. Products of two factors can be too large for dense.
+  std::vector<Algorithm> general_algorithms() const {
+    std::vector<Algorithm> all;
+    if (std::max(-taps.lowest, taps.highest) <= Kernel::kMaxTap) all.push_back(Algorithm::dense);
+    if (taps.separable()) all.push_back(Algorithm::separable);
+    return all;
+  }
 
   /// The samples from a kernel row's first tap to its last.
   int span() const { return (taps.width - 1) * input.shape.channels + 1; }

@@ -31,14 +31,6 @@ void check_alike(std::string_view operation, const ConstView& source,
 
 }  // namespace
 
-std::optional<Image> detach(ConstView& input, const ConstView& output, const Stream& stream) {
-  if (!may_overlap(input, output)) return std::nullopt;
-  Image snapshot(input.type, input.shape, input.device, stream);
-  backend_for(input.device).copy(input, snapshot, stream);
-  input = snapshot;
-  return snapshot;
-}
-
 Image::Image(PixelType type, Shape shape, Device device, const Stream& stream)
     : stream_(device == Device::cpu() ? Stream() : stream),
       memory_(allocate(type, shape, device, stream)),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/backend.hpp"
 #include "core/fail.hpp"
 
 namespace pixkern {
@@ -16,6 +17,11 @@ std::int64_t image_bytes(const ConstView& view) {
 
 const void* end_of(const ConstView& view) {
   return view.row(0, view.shape.batch - 1) + image_bytes(view);
+}
+
+bool may_overlap(const ConstView& a, const ConstView& b) {
+  const std::less<> before;
+  return a.device == b.device && before(a.data, end_of(b)) && before(b.data, end_of(a));
 }
 
 }  // namespace
@@ -72,14 +78,18 @@ void check_view(std::string_view operation, std::string_view role, const ConstVi
   }
 }
 
-bool may_overlap(const ConstView& a, const ConstView& b) {
-  const std::less<> before;
-  return a.device == b.device && before(a.data, end_of(b)) && before(b.data, end_of(a));
+std::optional<Image> detach(ConstView& input, const ConstView& output, const Stream& stream) {
+  if (!may_overlap(input, output)) return std::nullopt;
+  Image snapshot(input.type, input.shape, input.device, stream);
+  backend_for(input.device).copy(input, snapshot, stream);
+  input = snapshot;
+  return snapshot;
 }
 
 template <class Void>
 BasicView<Void> BasicView<Void>::crop(std::int64_t x, std::int64_t y, std::int64_t width,
                                       std::int64_t height) const {
+  check_view("crop", "view", *this);
   if (x < 0 || y < 0 || width < 1 || height < 1 || width > shape.width - x ||
       height > shape.height - y) {
     fail("crop: {}x{} at ({}, {}) is not a rectangle inside the {} view", width, height, x, y,

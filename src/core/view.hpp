@@ -20,10 +20,8 @@ std::string describe(const Shape& shape);
 void check_shape(std::string_view operation, std::string_view role, const Shape& shape);
 void check_view(std::string_view operation, std::string_view role, const ConstView& view);
 
-/// Whether the two ranges of addresses meet.
-bool may_overlap(const ConstView& a, const ConstView& b);
-
-/// If they do, points `input` at a copy, which the caller holds until its work is queued.
+/// Where the two may overlap, points `input` at a copy, which the caller holds until its work is
+/// queued.
 [[nodiscard]] std::optional<Image> detach(ConstView& input, const ConstView& output,
                                           const Stream& stream);
 

@@ -188,9 +188,7 @@ double cost(const Correlation& job, Algorithm algorithm) {
 }  // namespace
 
 std::vector<Algorithm> algorithms(const Correlation& job) {
-  std::vector<Algorithm> all;
-  if (job.has_dense_form()) all.push_back(Algorithm::dense);
-  if (job.taps.separable()) all.push_back(Algorithm::separable);
+  std::vector<Algorithm> all = job.general_algorithms();
   std::ranges::sort(all, {}, [&](Algorithm algorithm) { return cost(job, algorithm); });
   return all;
 }

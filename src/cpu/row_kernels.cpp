@@ -39,7 +39,7 @@ class PairSum {
   HWY_INLINE Vector total() const { return first_ + second_; }
 #else
   HWY_INLINE void add(Vector samples, Vector taps) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+#if HWY_COMPILER_GCC_ACTUAL && HWY_TARGET == HWY_AVX3_DL
     // VNNI fuses the addition. Highway 1.0.3 detects it, but does not enable its intrinsics.
     asm("vpdpwssd %2, %1, %0" : "+v"(first_.raw) : "v"(samples.raw), "v"(taps.raw));
 #else
@@ -62,7 +62,7 @@ class PairSum {
 /// pace.
 HWY_INLINE Vector load_once(const Pair* from) {
   Vector samples = hn::LoadU(kWords, from);  // NOLINT(misc-const-correctness)
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+#if HWY_COMPILER_GCC_ACTUAL && HWY_TARGET <= HWY_SSSE3
   asm("" : "+v"(samples.raw));
 #endif
   return samples;

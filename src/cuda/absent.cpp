@@ -7,8 +7,7 @@ namespace pixkern::cuda {
 const Backend& backend(int index) {
   fail<Error::Kind::device>(
       "cuda:{} is not available: pixkern was built without CUDA; use the cpu device, or install "
-      "the "
-      "CUDA toolkit and build again",
+      "the CUDA toolkit and build again",
       index);
 }
 

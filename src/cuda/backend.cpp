@@ -67,10 +67,8 @@ class CudaBackend final : public Backend {
   }
 
   std::vector<Algorithm> algorithms(const Correlation& job) const override {
-    std::vector<Algorithm> all;
+    std::vector<Algorithm> all = job.general_algorithms();
     if (banded_takes(gpu_, job)) all.push_back(Algorithm::banded);
-    if (job.has_dense_form()) all.push_back(Algorithm::dense);
-    if (job.taps.separable()) all.push_back(Algorithm::separable);
     std::ranges::sort(all, {}, [&](Algorithm algorithm) { return cost(job, algorithm); });
     return all;
   }

@@ -4,8 +4,8 @@
 // those of a smaller result. Multiplying them by a factor therefore yields n * factor, rounded once
 // to an integer. GPUs do this at full speed.
 //
-// The factor exceeds 1 / d by at most one part in 2^23. For n < 2^22 the product then exceeds n /
-// d, which settles ties upward, but by less than 1 / 2d, so it passes no other rounding point. A
+// The factor exceeds 1/d by at most one part in 2^23. For n < 2^22 the product then exceeds n/d,
+// which settles ties upward, but by less than 1/(2d), so it passes no other rounding point. A
 // larger n must saturate, and does, since the product only grows. A negative n reads as NaN or a
 // negative float, which the instruction turns into 0.
 #pragma once

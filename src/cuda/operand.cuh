@@ -1,8 +1,8 @@
 // Taps on their way to a kernel.
 //
 // They always travel as launch arguments: the kernel's own where they fit, else those of a small
-// kernel that writes them to scratch memory. So nothing is cached or shared between calls, the host
-// never waits, and a captured graph holds its own copy.
+// kernel that writes them to scratch memory, 4 KB a launch. So nothing is cached or shared between
+// calls, and a captured graph holds its own copy.
 #pragma once
 
 #include <vector_types.h>

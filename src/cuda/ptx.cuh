@@ -35,8 +35,8 @@ struct TapFragment {
   unsigned words[kDepth / 16];
 };
 
-/// A warp's 16x8 matrix of sums. Lane 4g + t holds columns 2t and 2t + 1 of row g, then of row g
-/// + 8.
+/// A warp's 16x8 matrix of sums.
+/// Lane 4g + t holds columns 2t and 2t + 1 of row g, then of row g + 8.
 struct SumFragment {
   int values[4];
 };

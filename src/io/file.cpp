@@ -15,7 +15,14 @@ namespace fs = std::filesystem;
 namespace {
 
 // Renaming over a link would replace the link, and not the file that it names.
-fs::path target_of(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
+fs::path target_of(const fs::path& path) {
+  fs::path target = fs::absolute(path);
+  // status() throws on a loop of links.
+  while (fs::status_known(fs::status(target)) && fs::is_symlink(target)) {
+    target = target.parent_path() / fs::read_symlink(target);
+  }
+  return target;
+}
 
 }  // namespace
 

@@ -88,6 +88,7 @@ Image read(const fs::path& path, Metadata* metadata) {
 }
 
 void check_writable(const fs::path& path, PixelType type, const Shape& shape) {
+  check_shape("write", "image", shape);
   naming("write", path, [&] { checked_encoder(path, type, shape); });
 }
 

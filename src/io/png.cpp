@@ -60,6 +60,7 @@ Decoded decode_png(std::FILE* file) {
   png_set_read_fn(png, file, [](png_structp self, png_bytep data, std::size_t bytes) {
     read_bytes(file_of(self), data, bytes);
   });
+  png_set_crc_action(png, PNG_CRC_DEFAULT, PNG_CRC_ERROR_QUIT);  // Transparency is ancillary too.
   png_read_info(png, info);
 
   const int kind = png_get_color_type(png, info);

@@ -33,6 +33,12 @@ std::int64_t read_number(std::FILE* file, const char* what) {
   return value;
 }
 
+bool take(std::FILE* file, char wanted) {
+  const int character = std::getc(file);
+  if (character != wanted) std::ungetc(character, file);
+  return character == wanted;
+}
+
 /// Stretches 0 to `white` over the whole range of Sample.
 template <class Sample>
 void read_samples(std::FILE* file, bool plain, std::int64_t white, const View& image) {
@@ -59,6 +65,7 @@ Decoded decode_pnm(std::FILE* file) {
   read_bytes(file, magic.data(), magic.size());
   const bool plain = magic == "P2" || magic == "P3";
   if (!plain && magic != "P5" && magic != "P6") fail_file(kUnknownFormat);
+  const bool has_crlf = take(file, '\r') && take(file, '\n');
   Shape shape;
   shape.channels = magic == "P3" || magic == "P6" ? 3 : 1;
   shape.width = read_number(file, "the width");
@@ -66,6 +73,8 @@ Decoded decode_pnm(std::FILE* file) {
   const std::int64_t white = read_number(file, "the maximum");
   if (white < 1 || white > 65535)
     fail_file("bad PGM or PPM: the maximum, {}, is not from 1 to 65535", white);
+
+  if (has_crlf) take(file, '\n');
 
   const bool wide = white > 255;
   Image image = allocate_claimed(wide ? PixelType::uint16 : PixelType::uint8, shape);

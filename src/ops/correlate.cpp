@@ -124,6 +124,7 @@ void convolve(ConstView input, View output, const Kernel& kernel, const FilterOp
 }
 
 Shape filtered_shape(const Shape& input, const Kernel& kernel, Extent extent) {
+  check_shape("filter", "input", input);
   return output_shape("filter", input, kernel, extent);
 }
 
