@@ -56,6 +56,7 @@ class ByteTile {
     }
   }
 
+  /// Away from the top and the bottom, a thread locates its first row and steps on from there.
   __device__ void start_load(const Window& window) const {
     const int top = window.corner.y;
     const bool is_folded = top < 0 || top + shape_.rows > source_.height;
@@ -152,8 +153,9 @@ class ByteTile {
     constexpr int kTurnBytes = 3 * kStep;
     if (!kUniform && thread() % kCopyLanes == 0) {
 #pragma unroll 1
-      for (int index = first; index < end; index += kRowStep)
+      for (int index = first; index < end; index += kRowStep) {
         table()[index] = row.start + (index - first) * shape_.pitch;
+      }
     }
 #pragma unroll 1
     for (int column = row.chunks_begin + thread() % kCopyLanes * kChunkBytes;
