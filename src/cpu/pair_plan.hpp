@@ -1,8 +1,8 @@
 // Taps arranged for RowKernels::sum_products.
 //
 // Input rows are paired (0, 1), (2, 3), ... from the top of the window. The upper output row takes
-// the taps of the same rows; the lower one, whose window starts a row later, those of (-1, 0), (1,
-// 2), ...
+// the taps of the same rows; the lower one, whose window starts a row later, those of
+// (-1, 0), (1, 2), ...
 #pragma once
 
 #include <cstddef>
