@@ -2,44 +2,59 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CUDA ?= ON
-export BUILD IMAGE JOBS
+PREFIX ?= /usr/local
+PYTHON ?= python3
+VENV = $(abspath $(BUILD))/venv-$(shell $(PYTHON) -c 'import sys; print(sys.implementation.cache_tag)')
+export BUILD CUDA CUDA_ARCH IMAGE JOBS PYTHON
 
-.PHONY: all demo test bench bundle lint clean
+.PHONY: all demo install wheel test test-installs bench bundle lint clean development
 .NOTPARALLEL:
 
-# $(call configure,ON) includes the tests and the benchmark; once on, they stay on.
 define configure
-@scripts/install-packages $(if $(1),development)
 cmake -S . -B $(BUILD) -G Ninja -DPIXKERN_CUDA=$(CUDA) \
-  $(if $(1)$(wildcard $(BUILD)/tests),-DPIXKERN_DEVELOPMENT=ON,-DPIXKERN_DEVELOPMENT=OFF) \
-  $(if $(CUDA_ARCH),-DCMAKE_CUDA_ARCHITECTURES='$(CUDA_ARCH)') $(CMAKE_FLAGS)
+  $(if $(CUDA_ARCH),-DCMAKE_CUDA_ARCHITECTURES='$(CUDA_ARCH)') $(1) $(CMAKE_FLAGS)
 endef
 
 all:
-	$(call configure)
+	@scripts/install-packages
+	$(configure)
 	cmake --build $(BUILD) -j $(JOBS) --target pixkern_cli draw_scene
 
 demo: all
 	@scripts/demo
 
-test:
-	$(call configure,ON)
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+wheel:
+	@scripts/install-packages patchelf python3-dev python3-venv
+	@VENV="$(VENV)" scripts/wheel
+
+# Adds the tests, the benchmark and the Python package to the build folder, which remembers them.
+development:
+	@scripts/install-packages development
+	@VENV="$(VENV)" scripts/install-python-tools test
+	$(call configure,-DPIXKERN_DEVELOPMENT=ON -DPIXKERN_PYTHON=ON -DPython_EXECUTABLE="$(VENV)/bin/python")
+
+test: development
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	PYTHONPATH="$(abspath $(BUILD))/python" "$(VENV)/bin/python" -m pytest -q
 
-bench:
-	$(call configure,ON)
+test-installs: all wheel
+	@scripts/install-packages git pkg-config
+	@tests/installs
+
+bench: development
 	cmake --build $(BUILD) -j $(JOBS) --target pixkern_bench
 	$(BUILD)/pixkern_bench $(if $(IMAGE),--photo="$$IMAGE") $(ARGS)
 
-bundle:
-	$(call configure,ON)
+bundle: development
 	cmake --build $(BUILD) -j $(JOBS)
 	@scripts/bundle
 
-lint:
-	$(call configure,ON)
-	@scripts/lint
+lint: development
+	@VENV="$(VENV)" scripts/lint
 
 clean:
 	rm -rf $(BUILD)

@@ -11,4 +11,7 @@ if(TARGET CUDA::cufft)
 endif()
 
 add_library(pixkern_cases STATIC cases.cpp)
-target_link_libraries(pixkern_cases PUBLIC pixkern PRIVATE fmt::fmt)
+target_link_libraries(pixkern_cases PUBLIC pixkern_whole PRIVATE fmt::fmt)
+
+add_executable(tiny_calls tiny_calls.cpp)
+target_link_libraries(tiny_calls PRIVATE pixkern fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 add_executable(pixkern_cli blur.cpp devices.cpp filter.cpp kernel_text.cpp main.cpp picture.cpp)
 set_target_properties(pixkern_cli PROPERTIES OUTPUT_NAME pixkern)
 target_compile_definitions(pixkern_cli PRIVATE PIXKERN_VERSION="${PROJECT_VERSION}")

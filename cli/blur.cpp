@@ -17,9 +17,10 @@ Operation gaussian(const BlurRequest& request, double sigma) {
   const double taps = request.radius ? 4.0 * *request.radius : 6 * (sigma + sigma_y);
   return {1.5 * taps,
           [=, radius = request.radius](const Image& input, const FilterOptions& options) {
-            const auto& [border, fill, extent, rounding, dtype, stream] = options;
-            return gaussian_blur(input, sigma,
-                                 {sigma_y, radius, border, fill, extent, rounding, dtype});
+            GaussianOptions gaussian = GaussianOptions::with(options);
+            gaussian.sigma_y = sigma_y;
+            gaussian.radius = radius;
+            return gaussian_blur(input, sigma, gaussian);
           }};
 }
 

@@ -17,9 +17,11 @@ constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
 /// An option that takes one of a few words.
-template <class Value, class Target>
+template <class Value, std::size_t kCount, class Target>
 CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
-                        const std::map<std::string, Value>& words, const std::string& help) {
+                        const Named<Value> (&names)[kCount], const std::string& help) {
+  std::map<std::string, Value> words;
+  for (const auto& [word, value] : names) words.emplace(word, value);
   const auto store = [&target, words](const std::string& word) { target = words.at(word); };
   return command.add_option_function<std::string>(name, store, help)->check(CLI::IsMember(words));
 }
@@ -82,27 +84,14 @@ void add_file_options(CLI::App& command, PictureRequest& request) {
 
 void add_picture_options(CLI::App& command, PictureRequest& request) {
   FilterOptions& options = request.options;
-  add_choice<Border>(command, "--border", options.border,
-                     {{"constant", Border::constant},
-                      {"replicate", Border::replicate},
-                      {"reflect", Border::reflect},
-                      {"mirror", Border::mirror},
-                      {"wrap", Border::wrap}},
-                     "What lies beyond the edge; by default mirror");
+  add_choice(command, "--border", options.border, kBorderNames,
+             "What lies beyond the edge; by default mirror");
   command.add_option("--fill", options.fill, "The value of the constant border; by default 0");
-  add_choice<Extent>(command, "--extent", options.extent,
-                     {{"same", Extent::same}, {"valid", Extent::valid}, {"full", Extent::full}},
-                     "The output's size; by default same");
-  add_choice<Rounding>(command, "--rounding", options.rounding,
-                       {{"nearest", Rounding::nearest}, {"toward_zero", Rounding::toward_zero}},
-                       "By default nearest");
-  add_choice<PixelType>(command, "--dtype", options.dtype,
-                        {{"uint8", PixelType::uint8},
-                         {"uint16", PixelType::uint16},
-                         {"int16", PixelType::int16},
-                         {"int32", PixelType::int32},
-                         {"float32", PixelType::float32}},
-                        "The output's pixel type; values saturate, and are not rescaled");
+  add_choice(command, "--extent", options.extent, kExtentNames,
+             "The output's size; by default same");
+  add_choice(command, "--rounding", options.rounding, kRoundingNames, "By default nearest");
+  add_choice(command, "--dtype", options.dtype, kPixelTypeNames,
+             "The output's pixel type; values saturate, and are not rescaled");
   command.add_option("--device", request.device, "auto (the default), cpu, cuda or cuda:N");
   command.add_option("--threads", request.threads, "The most CPU threads; by default all cores")
       ->transform(within(0, 65536));

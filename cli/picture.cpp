@@ -22,38 +22,31 @@ Device fastest_device(const Shape& shape, double products) {
   return all.size() > 1 ? all[1].device : Device::cpu();
 }
 
-Image apply_on(Device device, const Filter& filter, const Image& picture,
-               const FilterOptions& options) {
-  if (device == Device::cpu()) return filter(picture, options);
-  return filter(picture.to(device), options).to(Device::cpu());
-}
-
-Image apply_weighted(Device device, const Filter& filter, const Image& picture,
-                     const FilterOptions& options) {
+Image apply_weighted(const Filter& filter, const Image& picture, const FilterOptions& options) {
   FilterOptions real = options;
   real.dtype = PixelType::float32;
   // In this unit a filled pixel, whose alpha is the fill too, is its own product.
   const double unit = std::max(options.fill, 1.0);
-  return unpremultiply(apply_on(device, filter, premultiply(picture, unit), real), unit,
+  return unpremultiply(filter(premultiply(picture, unit), real), unit,
                        options.dtype.value_or(picture.type()), options.rounding);
 }
 
 double white_of(const Image& picture) { return picture.type() == PixelType::uint8 ? 255 : 65535; }
 
 Image apply_on(Device device, const Operation& operation, const Image& picture,
-               const FilterOptions& options) {
+               FilterOptions options) {
+  options.device = device;
   const int channels = picture.shape().channels;
   const bool has_alpha = channels % 2 == 0;
   const double opaque = white_of(picture);
   const bool has_clear_border = options.border == Border::constant && options.fill != opaque;
   if (has_alpha && !operation.apply_to_alpha &&
       (has_clear_border || !has_uniform_alpha(picture, opaque))) {
-    return apply_weighted(device, operation.apply, picture, options);
+    return apply_weighted(operation.apply, picture, options);
   }
-  Image result = apply_on(device, operation.apply, picture, options);
+  Image result = operation.apply(picture, options);
   if (has_alpha && operation.apply_to_alpha) {
-    copy_channel(apply_on(device, operation.apply_to_alpha, picture, options), result,
-                 channels - 1);
+    copy_channel(operation.apply_to_alpha(picture, options), result, channels - 1);
   }
   return result;
 }

@@ -27,7 +27,9 @@ if(NOT CMAKE_CUDA_ARCHITECTURES)
     endif()
   endforeach()
   list(REMOVE_DUPLICATES CMAKE_CUDA_ARCHITECTURES)
-  if(NOT CMAKE_CUDA_ARCHITECTURES)
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND SKBUILD)
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80 90-real)  # The package may run on any GPU.
+  elseif(NOT CMAKE_CUDA_ARCHITECTURES)
     set(CMAKE_CUDA_ARCHITECTURES 90)  # Its PTX also serves a GPU that is newer than nvcc.
   endif()
 endif()

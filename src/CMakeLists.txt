@@ -1,38 +1,55 @@
-find_package(hwy 1.0.3 REQUIRED GLOBAL)
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
-find_package(TBB REQUIRED)
-
-add_library(pixkern SHARED
+add_library(pixkern_objects OBJECT
   core/correlation.cpp core/device.cpp core/fixed_point.cpp core/image.cpp core/kernel.cpp
   core/taps.cpp core/view.cpp
-  ops/alpha.cpp ops/correlate.cpp ops/devices.cpp ops/named_filters.cpp
+  ops/alpha.cpp ops/correlate.cpp ops/devices.cpp ops/named_filters.cpp ops/offload.cpp
   cpu/backend.cpp cpu/box.cpp cpu/correlate.cpp cpu/parallel.cpp cpu/row_kernels.cpp
   cpu/row_plan.cpp cpu/tiles.cpp
   cuda/band_plan.cpp cuda/choice.cpp
   io/file.cpp io/io.cpp io/jpeg.cpp io/npy.cpp io/orientation.cpp io/png.cpp io/pnm.cpp)
-add_library(pixkern::pixkern ALIAS pixkern)
-target_compile_features(pixkern INTERFACE cxx_std_17)
-target_include_directories(pixkern PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_link_libraries(pixkern PRIVATE fmt::fmt JPEG::JPEG PNG::PNG TBB::tbb)
+set_target_properties(pixkern_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(pixkern_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(pixkern_objects PRIVATE fmt::fmt JPEG::JPEG PNG::PNG TBB::tbb)
 # Calls within the library go straight to their function, which shows on a small image.
-target_compile_options(pixkern PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
-target_link_options(pixkern PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
+target_compile_options(pixkern_objects PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+target_link_options(pixkern_objects INTERFACE LINKER:-Bsymbolic-functions)
 # The vector loops keep arrays of vectors, which need a size that is known when compiling.
 set(sizeless_targets "HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
 add_library(pixkern_highway INTERFACE)
 target_link_libraries(pixkern_highway INTERFACE hwy::hwy)
 target_compile_definitions(pixkern_highway INTERFACE HWY_WANT_AVX3_DL "HWY_DISABLED_TARGETS=(${sizeless_targets})")
-target_link_libraries(pixkern PRIVATE pixkern_highway)
+target_link_libraries(pixkern_objects PRIVATE pixkern_highway)
 
 # Lets the compiler turn saturation into vector code.
 set_source_files_properties(cpu/row_kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 if(PIXKERN_HAS_CUDA)
-  target_sources(pixkern PRIVATE
+  target_sources(pixkern_objects PRIVATE
     cuda/architecture.cu cuda/backend.cpp cuda/banded.cu cuda/banded_separable.cu cuda/box.cu
-    cuda/gpu.cpp cuda/operand.cu cuda/tiled.cu)
-  target_link_libraries(pixkern PRIVATE CUDA::cudart_static)
+    cuda/gpu.cpp cuda/lanes.cpp cuda/operand.cu cuda/tiled.cu)
+  target_link_libraries(pixkern_objects PRIVATE CUDA::cudart_static)
 else()
-  target_sources(pixkern PRIVATE cuda/absent.cpp)
+  target_sources(pixkern_objects PRIVATE cuda/absent.cpp)
+endif()
+
+function(add_library_of_objects name)
+  add_library(${name} SHARED)
+  target_link_libraries(${name} PRIVATE pixkern_objects)
+  target_compile_features(${name} INTERFACE cxx_std_17)
+  target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+endfunction()
+
+add_library_of_objects(pixkern)
+add_library(pixkern::pixkern ALIAS pixkern)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(pixkern PRIVATE LINKER:--version-script=${exports})
+set_target_properties(pixkern PROPERTIES LINK_DEPENDS ${exports} INSTALL_RPATH_USE_LINK_PATH ON)
+# A wheel cannot hold the links that version numbers need.
+if(NOT SKBUILD)
+  set_target_properties(pixkern PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
+
+# The same code with nothing hidden, so that the tests and the benchmark can force each algorithm.
+if(PIXKERN_DEVELOPMENT)
+  add_library_of_objects(pixkern_whole)
 endif()

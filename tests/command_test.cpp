@@ -247,5 +247,13 @@ TEST(Examples, SharpenTheScene) {
                           filtered("-k '0 -1 0; -1 6 -1; 0 -1 0' --border replicate")));
 }
 
+using CudaExamples = OnGpu;
+
+TEST_F(CudaExamples, BlurInAPitchedBuffer) {
+  const Scratch scratch;
+  ASSERT_EQ(run("draw_scene in.png && pitched_buffer in.png soft.png").status, 0);
+  EXPECT_TRUE(same_pixels(pixels_of(read("soft.png")), pixels_of(box_blur(read("in.png"), 9))));
+}
+
 }  // namespace
 }  // namespace pixkern::test

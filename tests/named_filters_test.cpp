@@ -32,7 +32,7 @@ void check_gaussian(Device device, const Pixels& pixels, const Sigma& sigma,
   EXPECT_TRUE(same_pixels(pixels_of(gaussian_blur(input, sigma, options)), expected));
   const FilterOptions common = {options.border, options.fill, options.extent, options.rounding,
                                 options.dtype};
-  check_forced(device, {pixels, {{}, {}, common}}, gaussian_stencil(input, sigma, options),
+  check_forced(device, {pixels, {{}, {}, common}}, gaussian_stencil(input.format(), sigma, options),
                expected);
 }
 

@@ -197,7 +197,7 @@ TEST(FixedPoint, TheWorstImageKeepsTheBound) {
 TEST(FixedPoint, TakesGaussiansOfAnyUsualWidth) {
   const Image image(PixelType::uint8, {1, 1});
   for (int tenths = 1; tenths <= 200; ++tenths) {
-    with_job(gaussian_stencil(image, tenths / 10.0, {}), image.shape(), image.type(),
+    with_job(gaussian_stencil(image.format(), tenths / 10.0, {}), image.shape(), image.type(),
              [&](const Correlation& job) {
                EXPECT_TRUE(fixed_factors(job, FirstPass::rows, cuda::kDigitLimits)) << tenths;
              });

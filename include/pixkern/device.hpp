@@ -57,12 +57,12 @@ class Stream {
   static Stream borrow(void* native) {
     return Stream(std::shared_ptr<void>(std::shared_ptr<void>(), native));
   }
+  /// Shares the ownership of one.
+  explicit Stream(std::shared_ptr<void> native) : native_(std::move(native)) {}
 
   void* native() const { return native_.get(); }
 
  private:
-  explicit Stream(std::shared_ptr<void> native) : native_(std::move(native)) {}
-
   std::shared_ptr<void> native_;
 };
 
@@ -71,7 +71,7 @@ void synchronize(Device device, const Stream& stream = {});
 
 /// Caps the threads of each CPU call, for the whole process. 0, the default, means all cores.
 void set_thread_limit(int threads);
-/// The threads that a CPU call may use.
+/// The threads that a CPU call may use. In a forked child that is 1.
 int thread_limit();
 
 }  // namespace pixkern

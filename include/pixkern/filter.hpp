@@ -6,6 +6,7 @@
 #include <pixkern/device.hpp>
 #include <pixkern/image.hpp>
 #include <pixkern/kernel.hpp>
+#include <pixkern/plan.hpp>
 
 namespace pixkern {
 
@@ -23,22 +24,22 @@ struct FilterOptions {
   /// By default the output view's type, or else the input's.
   std::optional<PixelType> dtype = std::nullopt;
   Stream stream = {};
+  /// Where the work runs; by default where the input lives. Host pixels go there and back.
+  std::optional<Device> device = std::nullopt;
 };
 
 /// out[y,x] = sum k[j,i] * in[y + j - anchor.y, x + i - anchor.x] / scale, for each channel. With
 /// integer pixels and an exact kernel the sum is exact, and is rounded and saturated once, so every
-/// device gives the same bits. The work runs where the input lives; the output may overlap the
-/// input.
+/// device gives the same bits. The output may overlap the input.
 Image correlate(ConstView input, const Kernel& kernel, const FilterOptions& options = {});
 void correlate(ConstView input, View output, const Kernel& kernel,
                const FilterOptions& options = {});
+Plan plan_correlate(const Format& input, const Kernel& kernel, const FilterOptions& options = {});
 
 /// The same with the kernel flipped: in[y - j + anchor.y, x - i + anchor.x].
 Image convolve(ConstView input, const Kernel& kernel, const FilterOptions& options = {});
 void convolve(ConstView input, View output, const Kernel& kernel,
               const FilterOptions& options = {});
-
-/// The shape of the result of either.
-Shape filtered_shape(const Shape& input, const Kernel& kernel, Extent extent);
+Plan plan_convolve(const Format& input, const Kernel& kernel, const FilterOptions& options = {});
 
 }  // namespace pixkern

@@ -35,6 +35,15 @@ struct Shape {
   friend constexpr bool operator!=(const Shape& a, const Shape& b) { return !(a == b); }
 };
 
+/// An image, less its pixels and their place.
+struct Format {
+  PixelType type;
+  Shape shape;
+
+  /// When packed.
+  constexpr std::int64_t bytes() const { return shape.samples() * size_of(type); }
+};
+
 /// Pixels that someone else owns. Nothing outside a view is read or written. Use View or ConstView.
 template <class Void>
 struct BasicView {
@@ -58,6 +67,7 @@ struct BasicView {
       : BasicView(view.data, view.type, view.shape, view.device, view.row_stride,
                   view.image_stride) {}
 
+  Format format() const { return {type, shape}; }
   std::int64_t row_bytes() const { return shape.row_samples() * size_of(type); }
 
   /// The first sample of a row, in the memory of `device`.
@@ -69,6 +79,8 @@ struct BasicView {
 
   /// A rectangle of each image, without a copy.
   BasicView crop(std::int64_t x, std::int64_t y, std::int64_t width, std::int64_t height) const;
+  /// Some images of a batch, without a copy.
+  BasicView images(std::int64_t first, std::int64_t count) const;
 
   Void* data;
   PixelType type;
@@ -102,6 +114,7 @@ class Image {
   Image to(Device device) const;
   Image to(Device device, const Stream& stream) const { return {view_, device, stream}; }
 
+  Format format() const { return view_.format(); }
   PixelType type() const { return view_.type; }
   const Shape& shape() const { return view_.shape; }
   Device device() const { return view_.device; }

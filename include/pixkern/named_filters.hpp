@@ -1,4 +1,4 @@
-// Filters that make their own kernel. Each has the two forms of `correlate`, and its options.
+// Filters that make their own kernel. Each has the three forms of `correlate`, and its options.
 #pragma once
 
 #include <initializer_list>
@@ -20,6 +20,11 @@ struct Sigma {
 };
 
 struct GaussianOptions {
+  static GaussianOptions with(const FilterOptions& shared) {
+    const auto& [border, fill, extent, rounding, dtype, stream, device] = shared;
+    return {std::nullopt, std::nullopt, border, fill, extent, rounding, dtype, stream, device};
+  }
+
   /// Down the columns. By default the same as along the rows.
   std::optional<Sigma> sigma_y = std::nullopt;
   /// By default ceil(3 sigma) for uint8 pixels, else ceil(4 sigma), for each axis and image.
@@ -31,12 +36,15 @@ struct GaussianOptions {
   Rounding rounding = Rounding::nearest;
   std::optional<PixelType> dtype = std::nullopt;
   Stream stream = {};
+  std::optional<Device> device = std::nullopt;
 };
 
 /// The sampled, normalised Gaussian. A sigma of 0 leaves its axis as it is.
 Image gaussian_blur(ConstView input, const Sigma& sigma, const GaussianOptions& options = {});
 void gaussian_blur(ConstView input, View output, const Sigma& sigma,
                    const GaussianOptions& options = {});
+Plan plan_gaussian_blur(const Format& input, const Sigma& sigma,
+                        const GaussianOptions& options = {});
 
 struct BoxSize {
   constexpr BoxSize(int side) : width(side), height(side) {}
@@ -50,6 +58,7 @@ struct BoxSize {
 /// through the border that it reads and the width of its sums.
 Image box_blur(ConstView input, BoxSize size, const FilterOptions& options = {});
 void box_blur(ConstView input, View output, BoxSize size, const FilterOptions& options = {});
+Plan plan_box_blur(const Format& input, BoxSize size, const FilterOptions& options = {});
 
 enum class Axis { x, y };
 
@@ -57,10 +66,12 @@ enum class Axis { x, y };
 /// the result is int16 for uint8 pixels, else float32.
 Image sobel(ConstView input, Axis axis, const FilterOptions& options = {});
 void sobel(ConstView input, View output, Axis axis, const FilterOptions& options = {});
+Plan plan_sobel(const Format& input, Axis axis, const FilterOptions& options = {});
 
 /// Moves the picture right and down, by whole pixels exactly and by fractions with a Lanczos kernel
 /// of six taps. The extent must be `same`.
 Image shift(ConstView input, double dx, double dy, const FilterOptions& options = {});
 void shift(ConstView input, View output, double dx, double dy, const FilterOptions& options = {});
+Plan plan_shift(const Format& input, double dx, double dy, const FilterOptions& options = {});
 
 }  // namespace pixkern

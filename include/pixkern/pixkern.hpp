@@ -9,3 +9,5 @@
 #include <pixkern/io.hpp>
 #include <pixkern/kernel.hpp>
 #include <pixkern/named_filters.hpp>
+#include <pixkern/names.hpp>
+#include <pixkern/plan.hpp>

@@ -13,18 +13,28 @@
 
 namespace pixkern {
 
+/// A stream of its own, with host memory that the device copies quickly.
+struct Lane {
+  /// By a back end, between calls.
+  static constexpr int kMaxKept = 16;
+
+  Stream stream = {};
+  std::shared_ptr<void> staging = nullptr;
+  std::int64_t bytes = 0;
+};
+
 /// One device. Arguments arrive checked, and any thread may call.
 class Backend {
  public:
-  virtual ~Backend() = default;
-
   /// Memory that is valid, and later freed, in the order of `stream`.
   virtual std::shared_ptr<void> allocate(std::int64_t bytes, const Stream& stream) const = 0;
   /// One view is on this device; the other is on this device too, or on the host.
   virtual void copy(const ConstView& source, const View& destination,
                     const Stream& stream) const = 0;
 
-  virtual std::shared_ptr<void> create_stream() const = 0;
+  virtual Stream create_stream() const = 0;
+  /// With at least `bytes` of staging memory.
+  virtual std::shared_ptr<const Lane> borrow_lane(std::int64_t bytes) const = 0;
   virtual void synchronize(const Stream& stream) const = 0;
 
   /// The algorithms worth trying, fastest first. At least one will do the job.
@@ -39,6 +49,10 @@ class Backend {
     }
     throw std::logic_error("pixkern: no algorithm took a job");
   }
+
+ protected:
+  // Trivial, so that a back end outlasts any thread that is still working at exit.
+  ~Backend() = default;
 };
 
 /// Throws, with the cause, if the device is absent. Defined above the back ends, in

@@ -5,13 +5,6 @@
 namespace pixkern {
 namespace {
 
-template <class Void>
-BasicView<Void> one_image(BasicView<Void> view, int image) {
-  view.data = view.row(0, image);
-  view.shape.batch = 1;
-  return view;
-}
-
 /// Whether every tap that counts, in a kernel of that weight, is within their range.
 bool floats_hold(double weight) { return weight > 0x1p-60 && weight < 0x1p60; }
 
@@ -85,9 +78,10 @@ Factors Correlation::factors(FirstPass first_pass) const {
   return factors;
 }
 
-void Correlation::with_image(int image, const std::function<void(const Correlation&)>& run) const {
-  const Taps own = taps.unpadded(image);
-  run({one_image(input, image), one_image(output, image), own, left + (taps.width - own.width) / 2,
+void Correlation::with_sets(int first, const ConstView& images, const View& results,
+                            const std::function<void(const Correlation&)>& run) const {
+  const Taps own = taps.unpadded(first, static_cast<int>(images.shape.batch));
+  run({images, results, own, left + (taps.width - own.width) / 2,
        top + (taps.height - own.height) / 2, border, fill, rounding, stream});
 }
 

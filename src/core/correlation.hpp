@@ -113,8 +113,13 @@ struct Correlation {
     return input.type != PixelType::float32 && std::abs(taps.sum / taps.divisor - 1) < 1e-6;
   }
 
-  /// Where each image has its own taps: calls `run` with the job for one image.
-  void with_image(int image, const std::function<void(const Correlation&)>& run) const;
+  /// Where each image has its own taps: calls `run` with the job for other views, whose images take
+  /// the sets from `first` on.
+  void with_sets(int first, const ConstView& images, const View& results,
+                 const std::function<void(const Correlation&)>& run) const;
+  void with_image(int image, const std::function<void(const Correlation&)>& run) const {
+    with_sets(image, input.images(image, 1), output.images(image, 1), run);
+  }
 };
 
 }  // namespace pixkern

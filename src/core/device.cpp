@@ -24,7 +24,7 @@ std::string Device::name() const {
   return kind_ == Kind::cpu ? "cpu" : fmt::format("cuda:{}", index_);
 }
 
-Stream::Stream(Device device) : native_(backend_for(device).create_stream()) {}
+Stream::Stream(Device device) : Stream(backend_for(device).create_stream()) {}
 
 void synchronize(Device device, const Stream& stream) { backend_for(device).synchronize(stream); }
 

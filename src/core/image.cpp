@@ -13,7 +13,7 @@ namespace {
 std::shared_ptr<void> allocate(PixelType type, const Shape& shape, Device device,
                                const Stream& stream) {
   check_shape("Image", "image", shape);
-  return backend_for(device).allocate(shape.samples() * size_of(type), stream);
+  return backend_for(device).allocate(Format{type, shape}.bytes(), stream);
 }
 
 bool are_two_gpus(Device a, Device b) { return a != b && a != Device::cpu() && b != Device::cpu(); }

@@ -44,10 +44,14 @@ std::optional<Taps> factorise(int width, int height, const Values& dense,
   return Taps::from_factors(std::move(row), std::move(column));
 }
 
-Values without_padding(const Values& sets, int set, int length) {
-  const double* first = sets.data() + std::ptrdiff_t{set} * length;
-  const int padding = padding_of(first);
-  return {first + padding, first + length - padding};
+Values without_padding(const Values& sets, int first, int count, int length) {
+  const auto start_of = [&](int set) { return sets.data() + std::ptrdiff_t{first + set} * length; };
+  int padding = length;
+  for (int set = 0; set < count; ++set) padding = std::min(padding, padding_of(start_of(set)));
+  Values kept;
+  for (int set = 0; set < count; ++set)
+    kept.insert(kept.end(), start_of(set) + padding, start_of(set + 1) - padding);
+  return kept;
 }
 
 }  // namespace
@@ -122,8 +126,9 @@ Values Taps::table() const {
   return all;
 }
 
-Taps Taps::unpadded(int set) const {
-  return from_factors(without_padding(row, set, width), without_padding(column, set, height));
+Taps Taps::unpadded(int first, int count) const {
+  return from_factors(without_padding(row, first, count, width),
+                      without_padding(column, first, count, height), count);
 }
 
 Taps Taps::flipped() const {

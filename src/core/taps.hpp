@@ -51,8 +51,8 @@ struct Taps : TapSummary {
   /// All of them in row order.
   Values table() const;
 
-  /// One set of factors, without its padding.
-  Taps unpadded(int set) const;
+  /// Some of the sets, without the padding that they all have.
+  Taps unpadded(int first, int count) const;
   /// Turned by 180 degrees.
   Taps flipped() const;
   Taps negated() const;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include <pixkern/names.hpp>
+
 #include "core/backend.hpp"
 #include "core/fail.hpp"
 
@@ -27,17 +29,8 @@ bool may_overlap(const ConstView& a, const ConstView& b) {
 }  // namespace
 
 std::string_view name_of(PixelType type) {
-  switch (type) {
-    case PixelType::uint8:
-      return "uint8";
-    case PixelType::uint16:
-      return "uint16";
-    case PixelType::int16:
-      return "int16";
-    case PixelType::int32:
-      return "int32";
-    case PixelType::float32:
-      return "float32";
+  for (const auto& [name, value] : kPixelTypeNames) {
+    if (value == type) return name;
   }
   return "unknown";
 }
@@ -103,6 +96,18 @@ BasicView<Void> BasicView<Void>::crop(std::int64_t x, std::int64_t y, std::int64
   part.data = row(y) + x * shape.channels * size_of(type);
   part.shape.width = width;
   part.shape.height = height;
+  return part;
+}
+
+template <class Void>
+BasicView<Void> BasicView<Void>::images(std::int64_t first, std::int64_t count) const {
+  check_view("images", "view", *this);
+  if (first < 0 || count < 1 || count > shape.batch - first) {
+    fail("images: {} from number {} are not within the batch of {}", count, first, shape.batch);
+  }
+  BasicView part = *this;
+  part.data = row(0, first);
+  part.shape.batch = count;
   return part;
 }
 

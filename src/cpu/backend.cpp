@@ -1,6 +1,7 @@
 #include "cpu/backend.hpp"
 
 #include <hwy/aligned_allocator.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -29,7 +30,10 @@ class CpuBackend final : public Backend {
     }
   }
 
-  std::shared_ptr<void> create_stream() const override { return nullptr; }
+  Stream create_stream() const override { return {}; }
+  std::shared_ptr<const Lane> borrow_lane(std::int64_t bytes) const override {
+    return std::make_shared<Lane>(Lane{{}, allocate(bytes, {}), bytes});
+  }
   void synchronize(const Stream& /*stream*/) const override {}
 
   std::vector<Algorithm> algorithms(const Correlation& job) const override {
@@ -41,12 +45,14 @@ class CpuBackend final : public Backend {
   }
 };
 
+constexpr CpuBackend kBackend;
+
+// A child would wait for ever on a static that another thread was making at the fork.
+[[maybe_unused]] const int fork_handler = pthread_atfork([] { row_kernels(); }, nullptr, nullptr);
+
 }  // namespace
 
-const Backend& backend() {
-  static const CpuBackend instance;
-  return instance;
-}
+const Backend& backend() { return kBackend; }
 
 DeviceInfo device() {
   return {Device::cpu(),

@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
@@ -15,6 +16,11 @@ namespace {
 
 std::atomic<int> requested_threads = 0;
 
+// A forked child has none of oneTBB's threads, but has the locks that they held.
+bool is_forked_child = false;
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+
 }  // namespace
 
 void set_thread_limit(int threads) {
@@ -23,6 +29,7 @@ void set_thread_limit(int threads) {
 }
 
 int thread_limit() {
+  if (is_forked_child) return 1;
   const int cores = tbb::this_task_arena::max_concurrency();
   const int requested = requested_threads;
   return requested == 0 ? cores : std::min(requested, cores);

@@ -1,6 +1,9 @@
 #include "cuda/backend.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -8,6 +11,7 @@
 #include "cuda/choice.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/kernels.hpp"
+#include "cuda/lanes.hpp"
 
 namespace pixkern::cuda {
 namespace {
@@ -44,11 +48,14 @@ class CudaBackend final : public Backend {
   }
 
   // A blocking stream, so that work on the default stream, such as an upload, is ordered with it.
-  std::shared_ptr<void> create_stream() const override {
+  Stream create_stream() const override {
     const CurrentDevice current(gpu_.index);
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreate(&stream), "create a stream");
-    return std::shared_ptr<CUstream_st>(stream, cudaStreamDestroy);
+    return cuda::create_stream(cudaStreamDefault);
+  }
+
+  std::shared_ptr<const Lane> borrow_lane(std::int64_t bytes) const override {
+    const CurrentDevice current(gpu_.index);
+    return lanes_.borrow(bytes);
   }
 
   void synchronize(const Stream& stream) const override {
@@ -76,6 +83,7 @@ class CudaBackend final : public Backend {
 
  private:
   Gpu gpu_;
+  mutable LanePool lanes_;
 };
 
 void check_present(int index) {
@@ -92,9 +100,22 @@ void check_present(int index) {
                             index, cause);
 }
 
+std::atomic<bool> has_started = false;
+// CUDA does not survive a fork, and a child may have inherited the lock below.
+bool is_lost_to_fork = false;
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { is_lost_to_fork = has_started; });
+
 }  // namespace
 
 const Backend& backend(int index) {
+  if (is_lost_to_fork) {
+    fail<Error::Kind::device>(
+        "cuda:{} is not available: this process was forked from one that had used CUDA; use the "
+        "cpu device, or spawn the process",
+        index);
+  }
+  if (!has_started) has_started = true;
   static std::mutex mutex;
   // Never destroyed: a static Image or a detached thread may outlast any other order.
   static auto& backends = *new std::map<int, CudaBackend>;
@@ -104,6 +125,8 @@ const Backend& backend(int index) {
 }
 
 std::vector<DeviceInfo> devices() {
+  if (is_lost_to_fork) return {};
+  has_started = true;
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess) return {};
   std::vector<DeviceInfo> all;

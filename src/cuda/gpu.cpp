@@ -1,5 +1,7 @@
 #include "cuda/gpu.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <limits>
 #include <utility>
@@ -15,6 +17,18 @@ int attribute(cudaDeviceAttr name, int index) {
   check(cudaDeviceGetAttribute(&value, name, index), "query the GPU");
   return value;
 }
+
+/// The runtime has no way to leave a thread without a context; it would create one on GPU 0.
+struct Driver {
+  static const Driver& loaded() {
+    static const Driver driver;
+    return driver;
+  }
+
+  void* library = dlopen("libcuda.so.1", RTLD_LAZY);
+  int (*get_context)(void**) = reinterpret_cast<int (*)(void**)>(dlsym(library, "cuCtxGetCurrent"));
+  int (*set_context)(void*) = reinterpret_cast<int (*)(void*)>(dlsym(library, "cuCtxSetCurrent"));
+};
 
 cudaMemPool_t create_pool(int index, std::size_t memory_bytes) {
   cudaMemPoolProps properties = {};
@@ -45,15 +59,27 @@ int grid_size(std::int64_t blocks) {
   return static_cast<int>(blocks);
 }
 
+Stream create_stream(unsigned flags) {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, flags), "create a stream");
+  return Stream(std::shared_ptr<CUstream_st>(stream, cudaStreamDestroy));
+}
+
 // The index has been checked, so these fail only with the whole context, which the next call
 // reports.
-CurrentDevice::CurrentDevice(int index) noexcept : index_(index), previous_(index) {
-  cudaGetDevice(&previous_);
-  if (previous_ != index_) cudaSetDevice(index_);
+CurrentDevice::CurrentDevice(int index) noexcept {
+  void* context = nullptr;
+  Driver::loaded().get_context(&context);
+  int current = -1;
+  if (context != nullptr) cudaGetDevice(&current);
+  if (current == index) return;
+  cudaSetDevice(index);
+  // GPU 0 is what a thread without a context would use anyway.
+  if (context != nullptr || index != 0) previous_ = context;
 }
 
 CurrentDevice::~CurrentDevice() {
-  if (previous_ != index_) cudaSetDevice(previous_);
+  if (previous_) Driver::loaded().set_context(*previous_);
 }
 
 Gpu::Gpu(int device_index) : index(device_index) {

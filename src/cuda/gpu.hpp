@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include <pixkern/device.hpp>
 
@@ -20,6 +21,9 @@ inline cudaStream_t native(const Stream& stream) {
   return static_cast<cudaStream_t>(stream.native());
 }
 
+/// On the current GPU.
+Stream create_stream(unsigned flags);
+
 /// Makes a GPU current on this thread, and puts the caller's back afterwards.
 class CurrentDevice {
  public:
@@ -29,8 +33,8 @@ class CurrentDevice {
   CurrentDevice& operator=(const CurrentDevice&) = delete;
 
  private:
-  int index_;
-  int previous_;
+  /// The CUcontext to put back, which is null if the thread had none.
+  std::optional<void*> previous_;
 };
 
 struct Gpu {

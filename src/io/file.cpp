@@ -26,7 +26,10 @@ fs::path target_of(const fs::path& path) {
 
 }  // namespace
 
-void fail_system() { fail_file("{}", std::generic_category().message(errno)); }
+void fail_system() {
+  const std::error_code code(errno, std::generic_category());
+  throw Error(Error::Kind::file, code.message(), code);
+}
 
 File open_file(const fs::path& path, const char* mode) {
   File file(std::fopen(path.c_str(), mode));
@@ -59,7 +62,10 @@ void write_bytes(std::FILE* file, const void* data, std::size_t bytes) {
 void check_replaceable(const fs::path& path) {
   const fs::path target = target_of(path);
   const fs::path folder = target.parent_path();
-  if (!fs::is_directory(folder)) fail_file("the folder {} does not exist", folder.string());
+  if (!fs::is_directory(folder)) {
+    throw Error(Error::Kind::file, fmt::format("the folder {} does not exist", folder.string()),
+                std::make_error_code(std::errc::no_such_file_or_directory));
+  }
   if (access(folder.c_str(), W_OK) != 0) fail_system();
   if (!fs::exists(target)) return;
   if (!fs::is_regular_file(target)) fail_file("it exists, and is not an ordinary file");

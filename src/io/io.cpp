@@ -18,12 +18,15 @@ namespace fs = std::filesystem;
 
 /// Starts the message of any failure with the operation and the file.
 auto naming(const char* operation, const fs::path& path, auto work) {
+  const auto named = [&](std::string_view cause) {
+    return fmt::format("{}: {}: {}", operation, path.string(), cause);
+  };
   try {
     return work();
   } catch (const Error& error) {
-    throw Error(error.kind(), fmt::format("{}: {}: {}", operation, path.string(), error.what()));
+    throw Error(error.kind(), named(error.what()), error.code());
   } catch (const fs::filesystem_error& error) {
-    io::fail_file("{}: {}: {}", operation, path.string(), error.code().message());
+    throw Error(Error::Kind::file, named(error.code().message()), error.code());
   }
 }
 

@@ -6,6 +6,7 @@
 #include "core/backend.hpp"
 #include "core/fail.hpp"
 #include "core/view.hpp"
+#include "ops/offload.hpp"
 
 namespace pixkern {
 namespace {
@@ -31,15 +32,21 @@ int origin(Extent extent, int taps, int anchor, int padding) {
   return extent == Extent::full ? 1 - taps - padding : -anchor;
 }
 
-void check_input(std::string_view operation, const ConstView& input, const FilterOptions& options) {
-  check_view(operation, "input", input);
-  const bool is_real = input.type == PixelType::float32;
-  const double fill = options.fill;
-  const bool is_in_range = fill >= lowest_of(input.type) && fill <= highest_of(input.type);
+void check_fill(std::string_view operation, PixelType type, double fill) {
+  const bool is_real = type == PixelType::float32;
+  const bool is_in_range = fill >= lowest_of(type) && fill <= highest_of(type);
   if (!is_in_range || (!is_real && fill != std::trunc(fill))) {
     fail("{}: the fill {} does not fit the {} input; use a {}number from {} to {}", operation, fill,
-         name_of(input.type), is_real ? "" : "whole ", lowest_of(input.type),
-         highest_of(input.type));
+         name_of(type), is_real ? "" : "whole ", lowest_of(type), highest_of(type));
+  }
+}
+
+void check_input(std::string_view operation, const ConstView& input, const FilterOptions& options) {
+  check_view(operation, "input", input);
+  check_fill(operation, input.type, options.fill);
+  if (input.device != Device::cpu() && options.device.value_or(input.device) != input.device) {
+    fail("{}: the input is on {} but device is {}; only host pixels travel, so leave device out",
+         operation, input.device.name(), options.device->name());
   }
 }
 
@@ -47,7 +54,7 @@ void check_output(std::string_view operation, const ConstView& output, Device de
                   const Shape& shape, std::optional<PixelType> dtype) {
   check_view(operation, "output", output);
   if (output.device != device) {
-    fail("{}: the input is on {} but the output is on {}; move one with to()", operation,
+    fail("{}: the input is on {} but the output is on {}; move one of them", operation,
          device.name(), output.device.name());
   }
   if (output.shape != shape) {
@@ -59,6 +66,13 @@ void check_output(std::string_view operation, const ConstView& output, Device de
                                   operation, name_of(*dtype), name_of(output.type));
   }
 }
+
+struct KernelStencil {
+  operator Stencil() const { return stencil_of(kernel, direction); }
+
+  Kernel kernel;
+  Direction direction;
+};
 
 }  // namespace
 
@@ -86,11 +100,31 @@ Correlation plan_correlation(const Stencil& stencil, const ConstView& input, con
       .stream = options.stream};
 }
 
+void correlate_elsewhere(const Correlation& job, Device device) {
+  const Backend& backend = backend_for(device);
+  const auto run = [&](const Correlation& part) { backend.correlate(part); };
+  const Footprint footprint = {job.left, job.top, job.taps.width, job.taps.height};
+  offload(job.input, job.output, footprint, job.border, device, [&](const Portion& portion) {
+    const Correlation part = {portion.input, portion.output, job.taps,
+                              job.left,      portion.top,    job.border,
+                              job.fill,      job.rounding,   portion.stream};
+    if (job.taps.sets == 1) {
+      run(part);
+    } else {
+      part.with_sets(portion.first_image, part.input, part.output, run);
+    }
+  });
+}
+
 void filter(const Stencil& stencil, const ConstView& input, const View& output,
             const FilterOptions& options) {
   Correlation job = plan_correlation(stencil, input, output, options);
   const auto snapshot = detach(job.input, output, options.stream);
-  backend_for(input.device).correlate(job);
+  if (options.device && *options.device != input.device) {
+    correlate_elsewhere(job, *options.device);
+  } else {
+    backend_for(input.device).correlate(job);
+  }
 }
 
 Image filter(const Stencil& stencil, const ConstView& input, const FilterOptions& options) {
@@ -101,12 +135,35 @@ Image filter(const Stencil& stencil, const ConstView& input, const FilterOptions
   return output;
 }
 
+Plan outline(const Stencil& stencil, const Format& input, const FilterOptions& options) {
+  const auto& [operation, taps, anchor, padding] = stencil;
+  check_shape(operation, "input", input.shape);
+  check_fill(operation, input.type, options.fill);
+  return {{options.dtype.value_or(input.type), output_shape(stencil, input.shape, options.extent)},
+          {origin(options.extent, taps.width, anchor.x, padding.x) - padding.x,
+           origin(options.extent, taps.height, anchor.y, padding.y) - padding.y,
+           taps.width + 2 * padding.x, taps.height + 2 * padding.y},
+          nullptr};
+}
+
+void check_planned(std::string_view operation, const Format& planned, const Format& input) {
+  if (input.type != planned.type || input.shape != planned.shape) {
+    fail("{}: the plan is for {} {} but the input is {} {}; make another plan", operation,
+         describe(planned.shape), name_of(planned.type), describe(input.shape),
+         name_of(input.type));
+  }
+}
+
 Image correlate(ConstView input, const Kernel& kernel, const FilterOptions& options) {
   return filter(stencil_of(kernel, Direction::correlate), input, options);
 }
 
 void correlate(ConstView input, View output, const Kernel& kernel, const FilterOptions& options) {
   filter(stencil_of(kernel, Direction::correlate), input, output, options);
+}
+
+Plan plan_correlate(const Format& input, const Kernel& kernel, const FilterOptions& options) {
+  return plan_filter(KernelStencil{kernel, Direction::correlate}, input, options);
 }
 
 Image convolve(ConstView input, const Kernel& kernel, const FilterOptions& options) {
@@ -117,9 +174,8 @@ void convolve(ConstView input, View output, const Kernel& kernel, const FilterOp
   filter(stencil_of(kernel, Direction::convolve), input, output, options);
 }
 
-Shape filtered_shape(const Shape& input, const Kernel& kernel, Extent extent) {
-  check_shape("filter", "input", input);
-  return output_shape({"filter", kernel.analysed().taps, kernel.anchor()}, input, extent);
+Plan plan_convolve(const Format& input, const Kernel& kernel, const FilterOptions& options) {
+  return plan_filter(KernelStencil{kernel, Direction::convolve}, input, options);
 }
 
 }  // namespace pixkern

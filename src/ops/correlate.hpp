@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 
 #include <pixkern/filter.hpp>
 
@@ -28,8 +29,28 @@ Stencil stencil_of(const Kernel& kernel, Direction direction);
 Correlation plan_correlation(const Stencil& stencil, const ConstView& input, const View& output,
                              const FilterOptions& options);
 
+/// Runs a job whose views are on the host.
+void correlate_elsewhere(const Correlation& job, Device device);
+
 Image filter(const Stencil& stencil, const ConstView& input, const FilterOptions& options);
 void filter(const Stencil& stencil, const ConstView& input, const View& output,
             const FilterOptions& options);
+
+/// All of a plan but `run`.
+Plan outline(const Stencil& stencil, const Format& input, const FilterOptions& options);
+void check_planned(std::string_view operation, const Format& planned, const Format& input);
+
+/// `owner` holds the taps, and converts to their Stencil.
+template <class Owner>
+Plan plan_filter(Owner owner, const Format& planned, FilterOptions options) {
+  Plan plan = outline(owner, planned, options);
+  options.dtype = plan.result.type;
+  plan.run = [owner = std::move(owner), planned, options](ConstView input, View output) {
+    const Stencil stencil = owner;
+    check_planned(stencil.operation, planned, input.format());
+    filter(stencil, input, output, options);
+  };
+  return plan;
+}
 
 }  // namespace pixkern

@@ -25,7 +25,7 @@ void normalise(std::span<double> taps) {
 /// Gaussians along one axis.
 class Bells {
  public:
-  Bells(const char* name, const Sigma& sigma, const ConstView& input, std::optional<int> radius)
+  Bells(const char* name, const Sigma& sigma, const Format& input, std::optional<int> radius)
       : sigmas_(sigma.values), radius_(radius), reach_(input.type == PixelType::uint8 ? 3 : 4) {
     if (sets() != 1 && sets() != input.shape.batch) {
       fail("gaussian_blur: {} has {} values for a batch of {}; give one, or one for each image",
@@ -79,8 +79,8 @@ class Bells {
 };
 
 FilterOptions common_part(const GaussianOptions& options) {
-  return {options.border,   options.fill,  options.extent,
-          options.rounding, options.dtype, options.stream};
+  return {options.border, options.fill,   options.extent, options.rounding,
+          options.dtype,  options.stream, options.device};
 }
 
 NamedStencil box_stencil(BoxSize size) {
@@ -99,6 +99,12 @@ NamedStencil sobel_stencil(Axis axis) {
   Values column = {1, 2, 1};
   if (axis == Axis::y) std::swap(row, column);
   return {"sobel", Taps::from_factors(std::move(row), std::move(column))};
+}
+
+FilterOptions with_sobel_type(FilterOptions options, PixelType input) {
+  if (!options.dtype)
+    options.dtype = input == PixelType::uint8 ? PixelType::int16 : PixelType::float32;
+  return options;
 }
 
 /// The taps that move one axis, and their anchor.
@@ -129,9 +135,9 @@ NamedStencil shift_stencil(double dx, double dy, Extent extent) {
 
 }  // namespace
 
-NamedStencil gaussian_stencil(const ConstView& input, const Sigma& sigma,
+NamedStencil gaussian_stencil(const Format& input, const Sigma& sigma,
                               const GaussianOptions& options) {
-  check_view("gaussian_blur", "input", input);
+  check_shape("gaussian_blur", "input", input.shape);
   if (const int radius = options.radius.value_or(0); radius < 0 || radius > kMaxRadius) {
     fail("gaussian_blur: the radius is {}; use 0 to {}", radius, kMaxRadius);
   }
@@ -147,12 +153,16 @@ NamedStencil gaussian_stencil(const ConstView& input, const Sigma& sigma,
 }
 
 Image gaussian_blur(ConstView input, const Sigma& sigma, const GaussianOptions& options) {
-  return filter(gaussian_stencil(input, sigma, options), input, common_part(options));
+  return filter(gaussian_stencil(input.format(), sigma, options), input, common_part(options));
 }
 
 void gaussian_blur(ConstView input, View output, const Sigma& sigma,
                    const GaussianOptions& options) {
-  filter(gaussian_stencil(input, sigma, options), input, output, common_part(options));
+  filter(gaussian_stencil(input.format(), sigma, options), input, output, common_part(options));
+}
+
+Plan plan_gaussian_blur(const Format& input, const Sigma& sigma, const GaussianOptions& options) {
+  return plan_filter(gaussian_stencil(input, sigma, options), input, common_part(options));
 }
 
 Image box_blur(ConstView input, BoxSize size, const FilterOptions& options) {
@@ -163,15 +173,20 @@ void box_blur(ConstView input, View output, BoxSize size, const FilterOptions& o
   filter(box_stencil(size), input, output, options);
 }
 
+Plan plan_box_blur(const Format& input, BoxSize size, const FilterOptions& options) {
+  return plan_filter(box_stencil(size), input, options);
+}
+
 Image sobel(ConstView input, Axis axis, const FilterOptions& options) {
-  FilterOptions typed = options;
-  if (!typed.dtype)
-    typed.dtype = input.type == PixelType::uint8 ? PixelType::int16 : PixelType::float32;
-  return filter(sobel_stencil(axis), input, typed);
+  return filter(sobel_stencil(axis), input, with_sobel_type(options, input.type));
 }
 
 void sobel(ConstView input, View output, Axis axis, const FilterOptions& options) {
   filter(sobel_stencil(axis), input, output, options);
+}
+
+Plan plan_sobel(const Format& input, Axis axis, const FilterOptions& options) {
+  return plan_filter(sobel_stencil(axis), input, with_sobel_type(options, input.type));
 }
 
 Image shift(ConstView input, double dx, double dy, const FilterOptions& options) {
@@ -180,6 +195,10 @@ Image shift(ConstView input, double dx, double dy, const FilterOptions& options)
 
 void shift(ConstView input, View output, double dx, double dy, const FilterOptions& options) {
   filter(shift_stencil(dx, dy, options.extent), input, output, options);
+}
+
+Plan plan_shift(const Format& input, double dx, double dy, const FilterOptions& options) {
+  return plan_filter(shift_stencil(dx, dy, options.extent), input, options);
 }
 
 }  // namespace pixkern

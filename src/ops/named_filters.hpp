@@ -16,7 +16,7 @@ struct NamedStencil {
   Anchor padding = {0, 0};
 };
 
-NamedStencil gaussian_stencil(const ConstView& input, const Sigma& sigma,
+NamedStencil gaussian_stencil(const Format& input, const Sigma& sigma,
                               const GaussianOptions& options);
 
 }  // namespace pixkern

@@ -1,0 +1,76 @@
+"""Prints the microseconds that Python adds to a call: its time on 8x8 pixels, less that in C++."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import timeit
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import pixkern as pk
+
+#: The arguments of tiny_calls.cpp.
+ARGUMENTS = {
+    "correlate": "kernel",
+    "convolve": "kernel",
+    "gaussian_blur": "1.0",
+    "box_blur": "3",
+    "sobel": "'x'",
+    "shift": "0.5, 0.5",
+}
+KERNEL = pk.Kernel([[0, -1, 0], [-1, 6, -1], [0, -1, 0]], 2)
+#: Few enough for a GPU's queue never to fill.
+CALLS = 200
+
+
+def images() -> Iterator[tuple[str, str, Any, Callable[[], object]]]:
+    """Each framework's name, device and image, and how to wait for its work."""
+    pixels, has_gpu = np.zeros((8, 8), np.uint8), len(pk.devices()) > 1
+    yield "NumPy", "cpu", pixels, lambda: None
+    if find_spec("torch"):
+        import torch
+
+        yield "PyTorch", "cpu", torch.tensor(pixels), lambda: None
+        if has_gpu:
+            yield "PyTorch", "cuda:0", torch.tensor(pixels).cuda(), torch.cuda.synchronize
+    if has_gpu and find_spec("cupy"):
+        import cupy
+
+        yield "CuPy", "cuda:0", cupy.array(pixels), cupy.cuda.runtime.deviceSynchronize
+    if find_spec("jax"):
+        import jax
+
+        yield "JAX", "cuda:0" if has_gpu else "cpu", jax.numpy.array(pixels), jax.effects_barrier
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--programs", type=Path, default="build", help="the folder of tiny_calls")
+    native = json.loads(
+        subprocess.check_output(parser.parse_args().programs.resolve() / "tiny_calls")
+    )
+
+    print(f"{'':28}" + "".join(f"{name:>15}" for name in ARGUMENTS))
+    for device, times in native.items():
+        print(f"{'C++ on ' + device:28}" + "".join(f"{times[name]:15.2f}" for name in ARGUMENTS))
+    for framework, device, image, wait in images():
+        for option in [""] if framework == "JAX" else ["", "out=out"]:
+            print(f"{f'+ {framework} on {device} {option}':28}", end="")
+            for name, arguments in ARGUMENTS.items():
+                names = {"pk": pk, "image": image, "kernel": KERNEL}
+                names["out"] = eval(f"pk.{name}(image, {arguments})", names)
+                timer = timeit.Timer(
+                    f"pk.{name}(image, {arguments}, {option})", wait, globals=names
+                )
+                time = 1e6 * statistics.median(timer.repeat(51, CALLS)) / CALLS
+                print(f"{time - native[device][name]:15.2f}", end="")
+            print(flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+// The words for each enumeration, as the command line and Python spell them.
+#pragma once
+
+#include <string_view>
+
+#include <pixkern/named_filters.hpp>
+
+namespace pixkern {
+
+template <class Value>
+struct Named {
+  std::string_view name;
+  Value value;
+};
+
+inline constexpr Named<Border> kBorderNames[] = {{"constant", Border::constant},
+                                                 {"replicate", Border::replicate},
+                                                 {"reflect", Border::reflect},
+                                                 {"mirror", Border::mirror},
+                                                 {"wrap", Border::wrap}};
+inline constexpr Named<Extent> kExtentNames[] = {
+    {"same", Extent::same}, {"valid", Extent::valid}, {"full", Extent::full}};
+inline constexpr Named<Rounding> kRoundingNames[] = {{"nearest", Rounding::nearest},
+                                                     {"toward_zero", Rounding::toward_zero}};
+inline constexpr Named<Axis> kAxisNames[] = {{"x", Axis::x}, {"y", Axis::y}};
+inline constexpr Named<PixelType> kPixelTypeNames[] = {{"uint8", PixelType::uint8},
+                                                       {"uint16", PixelType::uint16},
+                                                       {"int16", PixelType::int16},
+                                                       {"int32", PixelType::int32},
+                                                       {"float32", PixelType::float32}};
+
+}  // namespace pixkern

@@ -1,0 +1,123 @@
+#include "call.hpp"
+
+#include <nanobind/stl/string_view.h>
+
+#include <algorithm>
+
+#include "gil.hpp"
+#include "operations.hpp"
+
+namespace pixkern::python {
+namespace {
+
+/// Python finds a method faster by an interned name. These last as long as the process.
+nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+// NOLINTBEGIN(bugprone-throwing-static-initialization): the module is loaded under the GIL.
+const nb::handle export_method = interned("export");
+const nb::handle export_out_method = interned("export_out");
+const nb::handle empty_method = interned("empty");
+const nb::handle stream_method = interned("stream");
+// NOLINTEND(bugprone-throwing-static-initialization)
+
+std::optional<Input> try_borrow(nb::handle framework, nb::object array, nb::handle name) {
+  auto tensor = Tensor::borrow(framework.attr(export_method)(array), Tensor::Access::read);
+  if (!tensor) return std::nullopt;
+  const Layout layout(tensor->sizes(), name);
+  const auto view = tensor->view(layout);
+  if (!view) return std::nullopt;
+  return Input{std::move(array), *std::move(tensor), layout, *view};
+}
+
+/// The caller's `out`. DLPack may be unable to describe it, as when its bytes are swapped.
+Tensor borrow_out(nb::handle framework, nb::handle out, const Input& input) {
+  auto tensor = Tensor::borrow(framework.attr(export_out_method)(out), Tensor::Access::write);
+  if (!tensor || !tensor->type()) {
+    fail_type("out has the dtype {}; use one of {}, aligned and in the machine's byte order",
+              shown(out.attr("dtype")), listed(kPixelTypeNames));
+  }
+  if (tensor->device() != input.view.device) {
+    fail_value("the image is on {} but out is on {}; move one of them", input.view.device.name(),
+               tensor->device().name());
+  }
+  return *std::move(tensor);
+}
+
+void check_out(nb::handle out, const Tensor& tensor, const Layout& layout, PixelType type) {
+  if (!layout.has_sizes(tensor.sizes())) {
+    fail_value("out has the shape {} but the result has {}", shown(out.attr("shape")),
+               shown(layout.sizes()));
+  }
+  if (tensor.type() != type) fail_type("dtype is {}, but that of out is not", name_of(type));
+}
+
+void run_unlocked(const Plan& plan, const ConstView& input, const View& output) {
+  const Unlocked unlocked;
+  plan.run(input, output);
+}
+
+nb::object run_into_new(const Plan& plan, nb::handle framework, const Input& input,
+                        const Layout& layout) {
+  nb::object result =
+      framework.attr(empty_method)(input.array, layout.sizes(), name_of(plan.result.type));
+  const auto tensor = Tensor::borrow(framework.attr(export_method)(result), Tensor::Access::write);
+  const auto view = tensor ? tensor->view(layout) : std::nullopt;
+  if (!view) throw std::logic_error("pixkern: a new array is not packed");
+  run_unlocked(plan, input.view, *view);
+  return result;
+}
+
+int reach(int first, int count) { return std::max({-first, first + count - 1, 0}); }
+
+}  // namespace
+
+Input Input::borrow(nb::handle framework, nb::handle image, nb::handle layout) {
+  auto input = try_borrow(framework, nb::borrow(image), layout);
+  if (!input) input = try_borrow(framework, framework.attr("pack")(image), layout);
+  if (!input) fail_type("the image has no dense form that DLPack can describe");
+  return *std::move(input);
+}
+
+nb::object run(std::string_view operation, nb::handle framework, nb::handle image,
+               const nb::tuple& arguments, const nb::dict& keywords) {
+  return naming(operation, [&] {
+    auto [options, layout_name, out] = Options(keywords, framework);
+    const Input input = Input::borrow(framework, image, layout_name);
+    const auto given = out.is_none() ? std::optional<Tensor>() : borrow_out(framework, out, input);
+    if (given && !options.dtype) options.dtype = given->type();
+    if (input.view.device != Device::cpu()) {
+      const nb::object stream =
+          framework.attr(stream_method)(input.view.device.index(), image, out);
+      options.stream = Stream::borrow(PyLong_AsVoidPtr(stream.ptr()));
+    }
+
+    const Plan planned = plan(operation, {input.view.type, input.layout, arguments, options});
+    const Layout layout = input.layout.resized(planned.result.shape);
+    if (!given) return run_into_new(planned, framework, input, layout);
+    check_out(out, *given, layout, planned.result.type);
+    if (const auto view = given->view(layout)) {
+      run_unlocked(planned, input.view, *view);
+    } else {
+      out[nb::ellipsis()] = run_into_new(planned, framework, input, layout);
+    }
+    return nb::borrow(out);
+  });
+}
+
+Outline::Outline(std::string_view operation, nb::handle framework,
+                 const std::vector<std::int64_t>& sizes, nb::handle dtype,
+                 const nb::tuple& arguments, const nb::dict& keywords) {
+  naming(operation, [&] {
+    const Options options(keywords, framework);
+    if (!options.out.is_none()) fail_type("JAX and Dask arrays take no out; use the result");
+    const Layout input(sizes, options.layout);
+    const Plan planned = plan(
+        operation, {choice("dtype", dtype, kPixelTypeNames), input, arguments, options.filter});
+    layout = input.name();
+    shape = input.resized(planned.result.shape).sizes();
+    type = name_of(planned.result.type);
+    reach_x = reach(planned.footprint.left, planned.footprint.width);
+    reach_y = reach(planned.footprint.top, planned.footprint.height);
+  });
+}
+
+}  // namespace pixkern::python

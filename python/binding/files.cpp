@@ -1,0 +1,47 @@
+#include "files.hpp"
+
+#include "call.hpp"
+#include "gil.hpp"
+
+namespace pixkern::python {
+namespace {
+
+std::filesystem::path path_of(const nb::bytes& name) {
+  const std::string_view letters(name.c_str(), name.size());
+  if (letters.find('\0') != std::string_view::npos) fail_value("the path holds a null character");
+  return letters;
+}
+
+nb::tuple read_file(const nb::bytes& name) {
+  const auto path = naming("read", [&] { return path_of(name); });
+  Metadata metadata;
+  Image image = [&] {
+    const Unlocked unlocked;
+    return read(path, &metadata);
+  }();
+  const auto& profile = metadata.icc_profile;
+  return nb::make_tuple(to_numpy(std::move(image)), nb::bytes(profile.data(), profile.size()));
+}
+
+void write_file(const nb::bytes& name, nb::handle framework, nb::handle image, nb::handle layout,
+                nb::handle quality, const nb::bytes& icc_profile) {
+  naming("write", [&] {
+    const auto path = path_of(name);
+    const Input input = Input::borrow(framework, image, layout);
+    const char* profile = icc_profile.c_str();
+    const WriteOptions options = {whole_number("quality", quality),
+                                  {{profile, profile + icc_profile.size()}}};
+    const Unlocked unlocked;
+    write(path, input.view, options);
+  });
+}
+
+}  // namespace
+
+void bind_files(nb::module_& module) {
+  module.def("read", read_file);
+  module.def("write", write_file, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg().none(), nb::arg());
+}
+
+}  // namespace pixkern::python

@@ -1,0 +1,45 @@
+// What each axis of an array means.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "arguments.hpp"
+
+namespace pixkern::python {
+
+using Sizes = std::span<const std::int64_t>;
+
+/// An array's sizes under a layout such as "nchw". Separate planes count as images of a batch.
+class Layout {
+ public:
+  /// `name` may be None, for interleaved channels.
+  Layout(Sizes sizes, nb::handle name);
+
+  std::string_view name() const { return name_; }
+  const Shape& shape() const { return shape_; }
+  /// Of each of the caller's images.
+  std::int64_t planes() const { return planes_; }
+
+  /// The same axes, for a result.
+  Layout resized(const Shape& shape) const;
+  nb::tuple sizes() const;
+  bool has_sizes(Sizes sizes) const;
+
+  /// Empty unless the rows are packed and follow one another. Strides count samples.
+  std::optional<View> view(void* data, PixelType type, Device device, Sizes strides) const;
+
+ private:
+  bool is_planar() const { return name_.ends_with("chw"); }
+  std::int64_t size_along(char axis) const;
+  /// `absent` where there is no such axis.
+  std::int64_t pick(Sizes values, char axis, std::int64_t absent) const;
+
+  std::string_view name_;
+  Shape shape_;
+  std::int64_t planes_ = 1;
+};
+
+}  // namespace pixkern::python

@@ -1,0 +1,100 @@
+#include "operations.hpp"
+
+#include <stdexcept>
+#include <vector>
+
+namespace pixkern::python {
+namespace {
+
+/// One value, or a list with one for each image. Each plane takes its image's.
+Sigma per_image(std::string_view name, nb::handle value, const Layout& layout) {
+  if (!nb::isinstance<nb::list>(value)) return number(name, value);
+  const std::int64_t count = std::ssize(nb::borrow<nb::list>(value));
+  if (count == 1) return number(name, value[0]);
+  if (count * layout.planes() != layout.shape().batch) {
+    fail_value("{} has {} values for the shape {}; give one, or one for each image of a batch",
+               name, count, shown(layout.sizes()));
+  }
+  std::vector<double> values;
+  for (const nb::handle each : value)
+    values.insert(values.end(), layout.planes(), number(name, each));
+  return values;
+}
+
+Plan correlate(const Request& request) {
+  return plan_correlate(request.format(), nb::cast<const Kernel&>(request.arguments[0]),
+                        request.options);
+}
+
+Plan convolve(const Request& request) {
+  return plan_convolve(request.format(), nb::cast<const Kernel&>(request.arguments[0]),
+                       request.options);
+}
+
+Plan gaussian_blur(const Request& request) {
+  GaussianOptions options = GaussianOptions::with(request.options);
+  if (const nb::handle sigma_y = request.arguments[1]; !sigma_y.is_none())
+    options.sigma_y = per_image("sigma_y", sigma_y, request.layout);
+  if (const nb::handle radius = request.arguments[2]; !radius.is_none())
+    options.radius = whole_number("radius", radius);
+  return plan_gaussian_blur(request.format(),
+                            per_image("sigma", request.arguments[0], request.layout), options);
+}
+
+Plan box_blur(const Request& request) {
+  const BoxSize size = {whole_number("size", request.arguments[0]),
+                        whole_number("size", request.arguments[1])};
+  return plan_box_blur(request.format(), size, request.options);
+}
+
+Plan sobel(const Request& request) {
+  return plan_sobel(request.format(), choice("axis", request.arguments[0], kAxisNames),
+                    request.options);
+}
+
+Plan shift(const Request& request) {
+  return plan_shift(request.format(), number("dx", request.arguments[0]),
+                    number("dy", request.arguments[1]), request.options);
+}
+
+/// The plan of a function that keeps the shape and allocates its result.
+Plan pixelwise(const Request& request, PixelType type, auto function) {
+  return {{type, request.layout.shape()}, {}, [function](ConstView input, View output) {
+            copy(function(input), output);
+          }};
+}
+
+Plan premultiply(const Request& request) {
+  const double unit = number("unit", request.arguments[0]);
+  return pixelwise(request, PixelType::float32,
+                   [unit](ConstView image) { return pixkern::premultiply(image, unit); });
+}
+
+Plan unpremultiply(const Request& request) {
+  const double unit = number("unit", request.arguments[0]);
+  const PixelType type = request.options.dtype.value_or(PixelType::float32);
+  return pixelwise(request, type,
+                   [unit, type, rounding = request.options.rounding](ConstView image) {
+                     return pixkern::unpremultiply(image, unit, type, rounding);
+                   });
+}
+
+constexpr Named<Plan (*)(const Request&)> kOperations[] = {{"correlate", correlate},
+                                                           {"convolve", convolve},
+                                                           {"gaussian_blur", gaussian_blur},
+                                                           {"box_blur", box_blur},
+                                                           {"sobel", sobel},
+                                                           {"shift", shift},
+                                                           {"premultiply", premultiply},
+                                                           {"unpremultiply", unpremultiply}};
+
+}  // namespace
+
+Plan plan(std::string_view operation, const Request& request) {
+  for (const auto& [name, planner] : kOperations) {
+    if (name == operation) return planner(request);
+  }
+  throw std::logic_error("pixkern: an unknown operation");
+}
+
+}  // namespace pixkern::python

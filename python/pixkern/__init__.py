@@ -1,0 +1,57 @@
+"""Image filters for NumPy, PyTorch, CuPy and JAX arrays, on NVIDIA GPUs and on CPUs.
+
+Work runs where the array lives, and the result is the same kind of array:
+
+>>> import pixkern as pk
+>>> pk.box_blur([[0, 3, 6]], (3, 1), border="replicate")
+array([[1., 3., 5.]], dtype=float32)
+"""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from ._alpha import has_uniform_alpha, premultiply, unpremultiply
+from ._core import __version__, set_thread_limit, thread_limit
+from ._devices import DeviceInfo, devices
+from ._files import Metadata, read, write
+from ._filters import box_blur, convolve, correlate, gaussian_blur, shift, sobel
+from ._kernel import Kernel
+from ._typing import FilterOptions
+
+__all__ = [
+    "DeviceInfo",
+    "FilterOptions",
+    "Kernel",
+    "Metadata",
+    "__version__",
+    "box_blur",
+    "convolve",
+    "correlate",
+    "devices",
+    "gaussian_blur",
+    "has_uniform_alpha",
+    "premultiply",
+    "read",
+    "set_thread_limit",
+    "shift",
+    "sobel",
+    "thread_limit",
+    "unpremultiply",
+    "write",
+]
+
+# Pickles then hold the public names, which last.
+for _name in __all__:
+    if isinstance(globals()[_name], (type, type(read))):
+        globals()[_name].__module__ = __name__
+
+if TYPE_CHECKING:
+    from . import dask as dask
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        # Dask is optional, and slow to import.
+        if name == "dask":
+            return importlib.import_module(".dask", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,81 @@
+from collections.abc import Mapping, Sequence
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._framework import Framework
+
+__version__: str
+MAX_TAPS: int
+PIXEL_TYPES: tuple[str, ...]
+
+class Kernel:
+    @overload
+    def __init__(
+        self, taps: NDArray[np.float64], scale: float | str, anchor: tuple[int, int] | None, /
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        row: Sequence[float],
+        column: Sequence[float],
+        scale: float | str,
+        anchor: tuple[int, int] | None,
+        /,
+    ) -> None: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+    @property
+    def anchor(self) -> tuple[int, int]: ...
+    @property
+    def scale(self) -> float: ...
+    @property
+    def gain(self) -> float: ...
+    @property
+    def is_separable(self) -> bool: ...
+    @property
+    def is_exact(self) -> bool: ...
+
+class Outline:
+    def __init__(
+        self,
+        operation: str,
+        framework: Framework,
+        shape: Sequence[int],
+        dtype: str,
+        arguments: tuple[Any, ...],
+        options: Mapping[str, Any],
+        /,
+    ) -> None: ...
+    layout: str
+    shape: tuple[int, ...]
+    dtype: str
+    reach_x: int
+    reach_y: int
+
+def run(
+    operation: str,
+    framework: Framework,
+    image: Any,
+    arguments: tuple[Any, ...],
+    options: Mapping[str, Any],
+    /,
+) -> Any: ...
+def has_uniform_alpha(framework: Framework, image: Any, value: float, /) -> bool: ...
+def read(path: bytes, /) -> tuple[NDArray[Any], bytes]: ...
+def write(
+    path: bytes,
+    framework: Framework,
+    image: Any,
+    layout: str | None,
+    quality: int,
+    icc_profile: bytes,
+    /,
+) -> None: ...
+def devices() -> list[tuple[str, str, int]]: ...
+def synchronize(index: int, stream: int, /) -> None: ...
+def set_thread_limit(threads: int) -> None: ...
+def thread_limit() -> int: ...

@@ -1,0 +1,36 @@
+"""CuPy's arrays."""
+
+from typing import Any
+
+import cupy
+from numpy.typing import NDArray
+
+from ._framework import DTYPES, Arguments, Framework, Options
+
+
+class _CuPy(Framework):
+    def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
+        if image.data.device_id == cupy.cuda.runtime.getDevice():
+            return super().apply(operation, image, arguments, options)
+        with image.device:
+            return super().apply(operation, image, arguments, options)
+
+    def export(self, array: Any) -> Any:
+        return array.__dlpack__(stream=-1)
+
+    def prepare_write(self, out: Any) -> None:
+        pass
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        return cupy.ndarray(shape, DTYPES[dtype])
+
+    def stream(self, index: int, image: Any, out: Any) -> int:
+        handle: int = cupy.cuda.get_current_stream(index).ptr
+        return handle
+
+    def to_numpy(self, array: Any) -> NDArray[Any]:
+        host: NDArray[Any] = array.get()
+        return host
+
+
+FRAMEWORK = _CuPy()

@@ -1,0 +1,101 @@
+"""Dask's arrays.
+
+Each tile is filtered with a margin of its neighbours' pixels, which is then cut from its result.
+At the image's edge there is no margin, and the filter's own border applies; only `wrap` needs
+pixels from the far side.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import dask.array as da
+from dask.array.overlap import ensure_minimum_chunksize, overlap
+
+from . import _core
+from ._framework import Arguments, Framework, Options, PerImage, framework_of, pixel_type
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """How one axis is cut."""
+
+    chunks: tuple[int, ...]
+    margin: int = 0
+    #: The result's size less the image's.
+    growth: int = 0
+    wraps: bool = False
+
+    @classmethod
+    def across(cls, chunks: tuple[int, ...], reach: int, growth: int, wraps: bool) -> "_Axis":
+        # A tile longer than the reach holds all that a border reflects into it.
+        size = sum(chunks)
+        chunks = ensure_minimum_chunksize(reach + 1, chunks) if size > reach else (size,)
+        return cls(chunks, reach if len(chunks) > 1 else 0, growth, wraps)
+
+    @property
+    def result_chunks(self) -> tuple[int, ...]:
+        return (*self.chunks[:-1], self.chunks[-1] + self.growth)
+
+    def kept(self, block: int) -> slice:
+        start = self.margin if block > 0 or self.wraps else 0
+        return slice(start, start + self.result_chunks[block])
+
+    def covered(self, block: int) -> slice:
+        return slice(*[0, *accumulate(self.chunks)][block : block + 2])
+
+
+def _cut(image: Any, result: _core.Outline, wraps: bool) -> list[_Axis]:
+    reaches = {"h": result.reach_y, "w": result.reach_x}
+    axes = []
+    for name, chunks, size in zip(result.layout, image.chunks, result.shape, strict=True):
+        chunks = tuple(filter(None, chunks))
+        if name in reaches:
+            axes.append(_Axis.across(chunks, reaches[name], size - sum(chunks), wraps))
+        else:
+            is_interleaved = name == result.layout[-1]
+            axes.append(_Axis((size,) if is_interleaved else chunks))
+    return axes
+
+
+@dataclass(frozen=True)
+class _TileCall:
+    operation: str
+    arguments: Arguments
+    options: Options
+    axes: list[_Axis]
+
+    def __call__(self, tile: Any, block_id: tuple[int, ...]) -> Any:
+        # Only a batch, whose images lie along the first axis, has several values in one argument.
+        arguments = tuple(
+            PerImage(value[self.axes[0].covered(block_id[0])])
+            if isinstance(value, PerImage) and len(value) > 1
+            else value
+            for value in self.arguments
+        )
+        result = framework_of(type(tile)).apply(self.operation, tile, arguments, self.options)
+        return result[tuple(map(_Axis.kept, self.axes, block_id))]
+
+
+class _Dask(Framework):
+    def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
+        if any(map(math.isnan, image.shape)):
+            raise ValueError(f"{operation}: the shape is unknown; call compute_chunk_sizes() first")
+        dtype = pixel_type(image.dtype)
+        result = _core.Outline(operation, self, image.shape, dtype, arguments, options)
+        axes = _cut(image, result, options.get("border") == "wrap")
+        tiles = overlap(
+            image.rechunk(tuple(axis.chunks for axis in axes)),
+            depth=tuple(axis.margin for axis in axes),
+            boundary=tuple("periodic" if axis.wraps else "none" for axis in axes),
+        )
+        return tiles.map_blocks(
+            _TileCall(operation, arguments, options, axes),
+            token=operation,
+            chunks=tuple(axis.result_chunks for axis in axes),
+            meta=da.utils.meta_from_array(image, dtype=result.dtype),
+        )
+
+
+FRAMEWORK = _Dask()

@@ -1,0 +1,110 @@
+"""The filters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from numpy.typing import ArrayLike
+
+from ._framework import PerImage, framework_of, to_numpy
+from ._kernel import Kernel
+from ._typing import FilterOptions, operation
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _per_image(value: Any) -> Any:
+    if value is None or isinstance(value, (float, int)):
+        return value
+    values = to_numpy(value).tolist()
+    return PerImage(values) if isinstance(values, list) else values
+
+
+@operation
+def correlate(image: Any, kernel: Kernel | ArrayLike, **options: Unpack[FilterOptions]) -> Any:
+    """Sums each neighbourhood under a kernel, as OpenCV's filter2D does.
+
+        out[y, x] = sum k[j, i] * image[y + j - anchor_y, x + i - anchor_x] / scale
+
+    Args:
+        kernel: A Kernel, or its taps, which are then analysed at each call.
+        options: See FilterOptions.
+
+    >>> correlate([0, 0, 9, 9], [-1, 0, 1], border="replicate", dtype="int16")
+    array([0, 9, 9, 0], dtype=int16)
+    """
+    kernel = kernel if isinstance(kernel, Kernel) else Kernel(kernel)
+    return framework_of(type(image)).apply("correlate", image, (kernel,), options)
+
+
+@operation
+def convolve(image: Any, kernel: Kernel | ArrayLike, **options: Unpack[FilterOptions]) -> Any:
+    """`correlate` with the kernel flipped, as in NPP and scipy.ndimage.convolve.
+
+        out[y, x] = sum k[j, i] * image[y - j + anchor_y, x - i + anchor_x] / scale
+
+    Args:
+        kernel: A Kernel, or its taps, which are then analysed at each call.
+        options: See FilterOptions.
+    """
+    kernel = kernel if isinstance(kernel, Kernel) else Kernel(kernel)
+    return framework_of(type(image)).apply("convolve", image, (kernel,), options)
+
+
+@operation
+def gaussian_blur(
+    image: Any,
+    sigma: ArrayLike,
+    *,
+    sigma_y: ArrayLike | None = None,
+    radius: int | None = None,
+    **options: Unpack[FilterOptions],
+) -> Any:
+    """Blurs with a sampled, normalised Gaussian.
+
+    Args:
+        sigma: In pixels: one value, or one for each image of a batch. 0 leaves its axis as it is.
+        sigma_y: The same down the columns; by default `sigma`.
+        radius: Where the taps end; by default ceil(3 sigma) for uint8, else ceil(4 sigma).
+        options: See FilterOptions.
+    """
+    arguments = _per_image(sigma), _per_image(sigma_y), radius
+    return framework_of(type(image)).apply("gaussian_blur", image, arguments, options)
+
+
+@operation
+def box_blur(image: Any, size: int | Sequence[int], **options: Unpack[FilterOptions]) -> Any:
+    """The mean of a rectangle around each pixel; for integer pixels, exactly rounded.
+
+    Args:
+        size: The side of a square, or (width, height).
+        options: See FilterOptions.
+    """
+    size = size if isinstance(size, int) else to_numpy(size).tolist()
+    sides = tuple(size) if isinstance(size, list) and len(size) == 2 else (size, size)
+    return framework_of(type(image)).apply("box_blur", image, sides, options)
+
+
+@operation
+def sobel(image: Any, axis: Literal["x", "y"], **options: Unpack[FilterOptions]) -> Any:
+    """The unscaled 3x3 Sobel derivative, positive where brightness rises along the axis.
+
+    Args:
+        axis: "x" or "y".
+        options: See FilterOptions. The default dtype is int16 for uint8 pixels, else float32.
+    """
+    return framework_of(type(image)).apply("sobel", image, (axis,), options)
+
+
+@operation
+def shift(image: Any, dx: float, dy: float, **options: Unpack[FilterOptions]) -> Any:
+    """Moves the picture: exactly by whole pixels, and by fractions with a Lanczos kernel.
+
+    Args:
+        dx: Pixels to the right.
+        dy: Pixels down.
+        options: See FilterOptions. The extent must be "same".
+    """
+    return framework_of(type(image)).apply("shift", image, (dx, dy), options)

@@ -1,0 +1,67 @@
+"""PyTorch's tensors."""
+
+from functools import lru_cache
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch.utils.dlpack import to_dlpack
+
+from ._framework import DTYPES, Framework
+
+_DTYPES = {name: getattr(torch, name) for name in DTYPES}
+
+
+@lru_cache(maxsize=256)
+def _recordable_stream(index: int, handle: int) -> Any:
+    """The current stream, unless it is another library's, which may end before a tensor does."""
+    stream = torch.cuda.current_stream(index)
+    return None if handle != 0 and stream.stream_id == handle else stream
+
+
+class _Torch(Framework):
+    def export(self, array: Any) -> Any:
+        if array.requires_grad and torch.is_grad_enabled():
+            raise ValueError("pixkern: filters have no gradients; pass tensor.detach()")
+        if array.is_neg():  # Its memory holds other values than it does, so it needs packing.
+            return ()
+        # Tensor.__dlpack__ orders streams, which takes longer than all the rest of a call.
+        try:
+            return to_dlpack(array)
+        except (BufferError, RuntimeError) as error:
+            raise TypeError(f"pixkern: use a dense tensor on the CPU or CUDA: {error}") from None
+
+    def prepare_write(self, out: Any) -> None:
+        torch.autograd.graph.increment_version(out)
+
+    def pack(self, array: Any) -> Any:
+        if array.is_complex():
+            raise TypeError(f"pixkern: an image must hold real numbers, not {array.dtype}")
+        dtype = array.dtype if array.dtype in _DTYPES.values() else torch.float32
+        return array.to(dtype, memory_format=torch.contiguous_format, copy=True)
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        return like.new_empty(shape, dtype=_DTYPES[dtype])
+
+    def stream(self, index: int, image: Any, out: Any) -> int:
+        # The public torch.cuda.current_stream makes an object, at ten times the cost.
+        handle: int = torch._C._cuda_getCurrentRawStream(index)
+        # A tensor from another stream must not be reused there while this work is queued.
+        if (stream := _recordable_stream(index, handle)) is not None:
+            image.record_stream(stream)
+            if out is not None:
+                out.record_stream(stream)
+        return handle
+
+    def dtype_name(self, dtype: Any) -> str:
+        if isinstance(dtype, torch.dtype):
+            return str(dtype).removeprefix("torch.")
+        return super().dtype_name(dtype)
+
+    def to_numpy(self, array: Any) -> NDArray[Any]:
+        held = array.float() if array.dtype == torch.bfloat16 else array
+        host: NDArray[Any] = held.numpy(force=True)
+        return host
+
+
+FRAMEWORK = _Torch()

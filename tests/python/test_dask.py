@@ -1,0 +1,111 @@
+"""Tiles give what one call does."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from conftest import KERNEL, assert_same, noise
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy import ndimage
+
+import pixkern as pk
+
+da = pytest.importorskip("dask.array")
+
+
+@st.composite
+def chunkings(draw, size):
+    cuts = draw(st.lists(st.integers(0, size), max_size=4))
+    return tuple(np.diff([0, *sorted(cuts), size]).tolist())
+
+
+@st.composite
+def filters(draw):
+    extent = draw(st.sampled_from(["same", "valid", "full"]))
+    width, height = draw(st.integers(1, 14)), draw(st.integers(1, 14))
+    anchor = draw(st.integers(0, width - 1)), draw(st.integers(0, height - 1))
+    kernel = pk.Kernel(noise(height, width), "sum", anchor)
+    distances = st.integers(-100, 100).map(lambda quarters: quarters / 4)
+    choices = [
+        partial(pk.correlate, kernel=kernel, extent=extent),
+        partial(pk.convolve, kernel=kernel, extent=extent, dtype="int16"),
+        partial(pk.gaussian_blur, sigma=width / 4, sigma_y=(height - 1) / 4, extent=extent),
+        partial(pk.gaussian_blur, sigma=1, sigma_y=0, radius=width, extent=extent),
+        partial(pk.box_blur, size=(width, height), extent=extent),
+        partial(pk.sobel, axis="x", extent=extent),
+        partial(pk.shift, dx=draw(distances), dy=draw(distances)),
+    ]
+    return draw(st.sampled_from(choices))
+
+
+@given(
+    function=filters(),
+    border=st.sampled_from(["constant", "replicate", "reflect", "mirror", "wrap"]),
+    layout=st.sampled_from(["hw", "hwc", "nhwc", "chw", "nchw"]),
+    data=st.data(),
+)
+def test_any_cut_gives_the_same_pixels(function, border, layout, data):
+    shape = [data.draw(st.integers(1, 60 if axis in "hw" else 3)) for axis in layout]
+    pixels, options = noise(*shape), {"border": border, "fill": 9, "layout": layout}
+    try:
+        expected = function(pixels, **options)
+    except ValueError as error:
+        assume("valid extent is empty" not in str(error))
+        raise
+    tiles = da.from_array(pixels, tuple(data.draw(chunkings(size)) for size in shape))
+    result = pk.dask.map_tiles(function, tiles, **options)
+    assert (result.shape, result.dtype) == (expected.shape, expected.dtype)
+    assert_same(result.compute(scheduler="synchronous"), expected)
+
+
+def test_each_image_keeps_its_sigma():
+    pixels, sigmas = noise(5, 2, 40, 50, dtype=np.float64), [0.5, 3, 0, 1, 2]
+    tiles = da.from_array(pixels, (2, 1, 20, 20))
+    result = pk.dask.map_tiles(pk.gaussian_blur, tiles, sigmas, layout="nchw")
+    expected = pk.gaussian_blur(pixels, sigmas, layout="nchw")
+    np.testing.assert_allclose(result.compute(), expected, rtol=0, atol=2 * 2e-6 * 255, strict=True)
+
+
+def test_filters_combine_with_each_other_and_with_dask():
+    def edges(image):
+        soft = pk.box_blur(image, 5, border="wrap")
+        return abs(pk.sobel(soft, "x", extent="valid")) + abs(pk.sobel(soft, "y", extent="valid"))
+
+    pixels = noise(90, 70)
+    assert_same(pk.dask.map_tiles(edges, da.from_array(pixels, 16)).compute(), edges(pixels))
+
+
+def test_different_arguments_are_different_tasks():
+    tiles = da.from_array(noise(20, 20), 10)
+    names = [pk.correlate(tiles, pk.Kernel([1, tap])).name for tap in (1, 2, 1)]
+    assert names[0] == names[2] != names[1]
+
+
+def test_mistakes_are_refused_before_any_work():
+    terapixel = da.zeros((10**6, 10**6), dtype="uint8", chunks=10**5)
+    with pytest.raises(TypeError, match="would load the whole image"):
+        pk.dask.map_tiles(ndimage.gaussian_filter, terapixel, 2)
+    with pytest.raises(ValueError, match="sigma is -1"):
+        pk.dask.map_tiles(pk.gaussian_blur, terapixel, -1)
+    with pytest.raises(TypeError, match="no out"):
+        pk.dask.map_tiles(pk.box_blur, terapixel, 3, out=terapixel)
+    with pytest.raises(ValueError, match='layout="chw"'):
+        pk.dask.map_tiles(pk.box_blur, da.zeros((3, 480, 640)), 3)
+
+
+def test_zarr_to_zarr_on_a_cluster_of_processes(tmp_path, device):
+    distributed, zarr = pytest.importorskip("dask.distributed"), pytest.importorskip("zarr")
+    pixels = noise(1500, 1300, 3)
+    da.from_array(pixels, (300, 260, 1)).to_zarr(tmp_path / "in.zarr")
+    stored = zarr.open(tmp_path / "in.zarr", mode="r")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster,
+        distributed.Client(cluster),
+    ):
+        for border in ("mirror", "wrap"):
+            result = pk.dask.map_tiles(pk.convolve, stored, KERNEL, border=border, device=device)
+            result.to_zarr(tmp_path / border)
+            expected = pk.convolve(pixels, KERNEL, border=border)
+            assert_same(zarr.open(tmp_path / border, mode="r")[:], expected)

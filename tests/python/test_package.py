@@ -1,0 +1,36 @@
+import doctest
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+from conftest import noise
+
+import pixkern as pk
+
+
+@pytest.mark.parametrize("name", [name for name in pk.__all__ if name != "__version__"])
+def test_public_names_have_docstrings_whose_examples_work(name):
+    public = getattr(pk, name)
+    assert public.__doc__
+    for test in doctest.DocTestFinder().find(public, name, module=False, globs=vars(pk).copy()):
+        assert doctest.DocTestRunner().run(test).failed == 0
+
+
+@pytest.mark.parametrize("name", ["pixkern", "pixkern.dask"])
+def test_the_modules_examples_work(name):
+    pytest.importorskip("dask.array") if name.endswith("dask") else None
+    failed, attempted = doctest.testmod(importlib.import_module(name))
+    assert failed == 0 < attempted
+
+
+def test_the_cpu_is_the_first_device():
+    assert pk.devices()[0].device == "cpu" and pk.devices()[0].memory_bytes > 0
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    pk.write("photo.jpg", noise(48, 64, 3))
+    exec(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[0], {})
+    assert pk.read("soft.jpg").shape == (48, 64, 3)

@@ -1,0 +1,156 @@
+"""Work is queued on the framework's stream, and its memory lasts until it is done.
+
+A slow producer keeps the stream busy, so that a call which ran anywhere else, or memory which was
+reused early, would give other pixels.
+"""
+
+import numpy as np
+import pytest
+from conftest import KERNEL, assert_same, kind_named, noise
+
+import pixkern as pk
+
+PIXELS = noise(1000, 1500)
+EXPECTED = pk.correlate(PIXELS, KERNEL)
+DELAY_CYCLES = 400_000_000
+
+
+@pytest.fixture
+def torch():
+    return kind_named("torch-cuda").library
+
+
+@pytest.fixture
+def cupy():
+    return kind_named("cupy-cuda").library
+
+
+def test_torch_producer_and_consumer(torch):
+    source, stream = torch.tensor(PIXELS, device="cuda"), torch.cuda.Stream()
+
+    def pipeline(offset):
+        torch.cuda._sleep(DELAY_CYCLES)
+        result = pk.correlate(source + offset, KERNEL)
+        packed = pk.correlate((source + offset).T.contiguous().T, KERNEL)
+        torch.zeros_like(source)  # It takes the memory of an input.
+        return result + 1, packed + 1
+
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        pipeline(5)  # Loading kernels may wait for the GPU.
+        results = pipeline(0)
+        assert not stream.query()
+        for result in results:
+            assert_same(result.cpu().numpy(), EXPECTED + 1)
+
+
+def test_torch_keeps_an_input_from_another_stream(torch):
+    torch.cuda.empty_cache()
+    image, stream = torch.tensor(PIXELS, device="cuda"), torch.cuda.Stream()
+    torch.zeros_like(pk.correlate(image, KERNEL))
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(DELAY_CYCLES)
+        result = pk.correlate(image, KERNEL)
+    del image
+    others = [torch.zeros_like(result) for _ in range(8)]
+    assert not stream.query() and len(others) == 8
+    stream.synchronize()
+    assert_same(result.cpu().numpy(), EXPECTED)
+
+
+def test_torch_graphs_capture_calls(torch):
+    image, graph = (
+        torch.zeros(PIXELS.shape, dtype=torch.uint8, device="cuda"),
+        torch.cuda.CUDAGraph(),
+    )
+    pk.box_blur(pk.correlate(image, KERNEL), (3, 999))
+    with torch.cuda.graph(graph):
+        result = pk.box_blur(pk.correlate(image, KERNEL), (3, 999))
+    image.copy_(torch.tensor(PIXELS))
+    graph.replay()
+    assert_same(result.cpu().numpy(), pk.box_blur(EXPECTED, (3, 999)))
+
+
+def test_torch_may_borrow_a_stream_that_ends_first(torch, cupy):
+    image, stream = torch.tensor(PIXELS, device="cuda"), cupy.cuda.Stream()
+    with torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr)):
+        pk.correlate(image, KERNEL, out=image)
+    stream.synchronize()
+    del stream
+    assert_same(image.cpu().numpy(), EXPECTED)
+    del image
+    torch.cuda.empty_cache()
+
+
+def test_cupy_producer_and_consumer(cupy):
+    source, stream = cupy.array(PIXELS), cupy.cuda.Stream(non_blocking=True)
+    body = f"for (auto start = clock64(); clock64() - start < {DELAY_CYCLES};);"
+    delay = cupy.RawKernel(f'extern "C" __global__ void delay() {{ {body} }}', "delay")
+
+    def pipeline(offset):
+        delay((1,), (1,), ())
+        result = pk.correlate(source + offset, KERNEL)
+        packed = pk.correlate(cupy.asfortranarray(source + offset), KERNEL)
+        cupy.zeros_like(source)
+        return result + 1, packed + 1
+
+    cupy.cuda.Device().synchronize()
+    with stream:
+        pipeline(5)
+        results = pipeline(0)
+        assert not stream.done
+        for result in results:
+            assert_same(result.get(), EXPECTED + 1)
+
+
+def test_cupy_managed_memory(cupy):
+    with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
+        assert_same(pk.correlate(cupy.array(PIXELS), KERNEL).get(), EXPECTED)
+
+
+@pytest.fixture
+def jax_delay():
+    """A jitted function that returns its argument late."""
+    jax = kind_named("jax-cuda").library
+
+    @jax.jit
+    def delay(image, ones):
+        for _ in range(30):
+            ones = ones @ ones / len(ones)
+        return image + (ones[0, 0] < 0).astype(image.dtype)
+
+    ones = jax.numpy.ones((8192, 8192))
+    return lambda image: delay(image, ones)
+
+
+def test_jax_producer_and_consumer(jax_delay):
+    source = kind_named("jax-cuda").put(PIXELS)
+
+    def pipeline(offset):
+        first = pk.correlate(jax_delay(source + offset), KERNEL)
+        is_waiting = not first.is_ready()
+        # The result's only reader is late, and other calls want its memory meanwhile.
+        second = jax_delay(first)
+        del first
+        for _ in range(4):
+            pk.correlate(source * 0, KERNEL)
+        return is_waiting, second + 1
+
+    pipeline(5)[1].block_until_ready()
+    is_waiting, result = pipeline(0)
+    assert is_waiting
+    assert_same(np.asarray(result), EXPECTED + 1)
+
+
+def test_jax_keeps_a_dropped_input_from_its_next_work():
+    kind = kind_named("jax-cuda")
+    source, slow = kind.put(PIXELS.astype(np.int32)), pk.Kernel(noise(201, 201), "sum")
+    expected = np.asarray(pk.correlate(source, slow))
+    for _ in range(3):
+        image = source + 0
+        result = pk.correlate(image, slow)
+        image.delete()
+        others = [source * 0 for _ in range(8)]
+        assert_same(np.asarray(result), expected)
+        assert not any(other.any() for other in others)
