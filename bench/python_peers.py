@@ -120,7 +120,10 @@ def contenders(case: Case, pixels: Array, device: str) -> Iterator[tuple[str, Fi
     if device == "cpu":
         yield "pixkern", case.ours, pixels
         if len(pk.devices()) > 1:
-            yield "via the GPU", partial(case.ours, device="cuda"), pixels
+            yield "device=cuda", partial(case.ours, device="cuda"), pixels
+            if find_spec("cupy"):
+                upload = import_module("cupy").asarray
+                yield "CuPy's copies", lambda image: case.ours(upload(image)).get(), pixels
         if find_spec("cv2"):
             yield "OpenCV", with_opencv(case), pixels
         if find_spec("scipy"):

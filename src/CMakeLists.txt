@@ -1,7 +1,8 @@
 add_library(pixkern_objects OBJECT
   core/correlation.cpp core/device.cpp core/fixed_point.cpp core/image.cpp core/kernel.cpp
   core/taps.cpp core/view.cpp
-  ops/alpha.cpp ops/correlate.cpp ops/devices.cpp ops/named_filters.cpp ops/offload.cpp
+  ops/alpha.cpp ops/copy_strided.cpp ops/correlate.cpp ops/devices.cpp ops/named_filters.cpp
+  ops/offload.cpp
   cpu/backend.cpp cpu/box.cpp cpu/correlate.cpp cpu/parallel.cpp cpu/row_kernels.cpp
   cpu/row_plan.cpp cpu/tiles.cpp
   cuda/band_plan.cpp cuda/choice.cpp

@@ -189,6 +189,27 @@ TEST(HostViews, NothingOutsideIsTouched) {
   munmap(memory, 3 * page);
 }
 
+TEST(HostViews, AnyStridesArePacked) {
+  for (int index = 0; index < 20; ++index) {
+    const int channels = index % 4 + 1;
+    const Pixels pixels = Random(index).pixels({70, 131, channels, 2}, kPixelTypes[index % 5]);
+    const Image image = image_of(pixels);
+    const ConstView view = image;
+    const std::int64_t size = size_of(view.type);
+    // Transposed, with the channels in reverse.
+    Image turned(view.type, {131, 70, channels, 2});
+    copy_strided(view.row(0) + (channels - 1) * size,
+                 {view.image_stride, channels * size, view.row_stride, -size}, turned);
+    Pixels expected = {turned.shape(), {}, view.type};
+    for (int at = 0; at < 2 * 70 * 131; ++at) {
+      const int from = at / (70 * 131) * 70 * 131 + at % 131 * 70 + at / 131 % 70;
+      for (int c = channels - 1; c >= 0; --c)
+        expected.samples.push_back(pixels.samples[from * channels + c]);
+    }
+    EXPECT_TRUE(same_pixels(pixels_of(turned), expected));
+  }
+}
+
 TEST(HostViews, AnyThreadLimitGivesTheSamePixels) {
   set_thread_limit(1);
   EXPECT_EQ(thread_limit(), 1);

@@ -133,6 +133,18 @@ class Image {
 /// Copies between views of one shape and type, on any devices. A copy to the host waits.
 void copy(ConstView source, View destination, const Stream& stream = {});
 
+/// The bytes between neighbours along each axis. Any may be 0 or negative.
+struct Strides {
+  std::int64_t image;
+  std::int64_t row;
+  std::int64_t pixel;
+  std::int64_t channel;
+};
+
+/// Fills a host view from host pixels of its shape and type that no view could describe. `source`
+/// is their first sample. The two must not overlap.
+void copy_strided(const void* source, const Strides& strides, View destination);
+
 /// Copies one channel between host views of one shape and type.
 void copy_channel(ConstView source, View destination, int channel);
 

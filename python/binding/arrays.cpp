@@ -50,8 +50,7 @@ Device Tensor::device() const {
 std::optional<View> Tensor::view(const Layout& layout) const {
   const std::optional<PixelType> pixels = type();
   if (!pixels) return std::nullopt;
-  return layout.view(const_cast<void*>(array_.data()), *pixels, device(),
-                     {array_.stride_ptr(), array_.ndim()});
+  return layout.view(const_cast<void*>(data()), *pixels, device(), strides());
 }
 
 nb::object to_numpy(Image image) {

@@ -18,6 +18,8 @@ class Tensor {
   static std::optional<Tensor> borrow(nb::handle exported, Access access);
 
   Sizes sizes() const { return {array_.shape_ptr(), array_.ndim()}; }
+  Sizes strides() const { return {array_.stride_ptr(), array_.ndim()}; }
+  const void* data() const { return array_.data(); }
   /// Empty for any other type of element.
   std::optional<PixelType> type() const;
   Device device() const;

@@ -19,17 +19,30 @@ const nb::handle empty_method = interned("empty");
 const nb::handle stream_method = interned("stream");
 // NOLINTEND(bugprone-throwing-static-initialization)
 
-std::optional<Input> try_borrow(nb::handle framework, nb::object array, nb::handle name) {
-  auto tensor = Tensor::borrow(framework.attr(export_method)(array), Tensor::Access::read);
+Array make_array(nb::handle framework, nb::handle like, const Layout& layout, PixelType type) {
+  nb::object object = framework.attr(empty_method)(like, layout.sizes(), name_of(type));
+  auto tensor = Tensor::borrow(framework.attr(export_method)(object), Tensor::Access::write);
+  const auto view = tensor ? tensor->view(layout) : std::nullopt;
+  if (!tensor || !view) throw std::logic_error("pixkern: a new array is not packed");
+  return {std::move(object), *std::move(tensor), layout, *view};
+}
+
+std::optional<Array> try_borrow(nb::handle framework, nb::object image, nb::handle layout_name) {
+  auto tensor = Tensor::borrow(framework.attr(export_method)(image), Tensor::Access::read);
   if (!tensor) return std::nullopt;
-  const Layout layout(tensor->sizes(), name);
-  const auto view = tensor->view(layout);
-  if (!view) return std::nullopt;
-  return Input{std::move(array), *std::move(tensor), layout, *view};
+  const Layout layout(tensor->sizes(), layout_name);
+  if (const auto view = tensor->view(layout))
+    return Array{std::move(image), *std::move(tensor), layout, *view};
+  // On the host the library packs several times faster than the frameworks do.
+  const auto type = tensor->type();
+  if (!type || tensor->device() != Device::cpu()) return std::nullopt;
+  Array packed = make_array(framework, image, layout, *type);
+  without_gil([&] { layout.pack(tensor->data(), tensor->strides(), packed.view); });
+  return packed;
 }
 
 /// The caller's `out`. DLPack may be unable to describe it, as when its bytes are swapped.
-Tensor borrow_out(nb::handle framework, nb::handle out, const Input& input) {
+Tensor borrow_out(nb::handle framework, nb::handle out, const Array& input) {
   auto tensor = Tensor::borrow(framework.attr(export_out_method)(out), Tensor::Access::write);
   if (!tensor || !tensor->type()) {
     fail_type("out has the dtype {}; use one of {}, aligned and in the machine's byte order",
@@ -50,27 +63,18 @@ void check_out(nb::handle out, const Tensor& tensor, const Layout& layout, Pixel
   if (tensor.type() != type) fail_type("dtype is {}, but that of out is not", name_of(type));
 }
 
-void run_unlocked(const Plan& plan, const ConstView& input, const View& output) {
-  const Unlocked unlocked;
-  plan.run(input, output);
-}
-
-nb::object run_into_new(const Plan& plan, nb::handle framework, const Input& input,
+nb::object run_into_new(const Plan& plan, nb::handle framework, const Array& input,
                         const Layout& layout) {
-  nb::object result =
-      framework.attr(empty_method)(input.array, layout.sizes(), name_of(plan.result.type));
-  const auto tensor = Tensor::borrow(framework.attr(export_method)(result), Tensor::Access::write);
-  const auto view = tensor ? tensor->view(layout) : std::nullopt;
-  if (!view) throw std::logic_error("pixkern: a new array is not packed");
-  run_unlocked(plan, input.view, *view);
-  return result;
+  Array result = make_array(framework, input.object, layout, plan.result.type);
+  without_gil([&] { plan.run(input.view, result.view); });
+  return std::move(result.object);
 }
 
 int reach(int first, int count) { return std::max({-first, first + count - 1, 0}); }
 
 }  // namespace
 
-Input Input::borrow(nb::handle framework, nb::handle image, nb::handle layout) {
+Array Array::borrow(nb::handle framework, nb::handle image, nb::handle layout) {
   auto input = try_borrow(framework, nb::borrow(image), layout);
   if (!input) input = try_borrow(framework, framework.attr("pack")(image), layout);
   if (!input) fail_type("the image has no dense form that DLPack can describe");
@@ -81,7 +85,7 @@ nb::object run(std::string_view operation, nb::handle framework, nb::handle imag
                const nb::tuple& arguments, const nb::dict& keywords) {
   return naming(operation, [&] {
     auto [options, layout_name, out] = Options(keywords, framework);
-    const Input input = Input::borrow(framework, image, layout_name);
+    const Array input = Array::borrow(framework, image, layout_name);
     const auto given = out.is_none() ? std::optional<Tensor>() : borrow_out(framework, out, input);
     if (given && !options.dtype) options.dtype = given->type();
     if (input.view.device != Device::cpu()) {
@@ -95,7 +99,7 @@ nb::object run(std::string_view operation, nb::handle framework, nb::handle imag
     if (!given) return run_into_new(planned, framework, input, layout);
     check_out(out, *given, layout, planned.result.type);
     if (const auto view = given->view(layout)) {
-      run_unlocked(planned, input.view, *view);
+      without_gil([&] { planned.run(input.view, *view); });
     } else {
       out[nb::ellipsis()] = run_into_new(planned, framework, input, layout);
     }

@@ -2,18 +2,21 @@
 // particular to one kind of array.
 #pragma once
 
+#include <vector>
+
 #include "arrays.hpp"
 
 namespace pixkern::python {
 
-/// An image as the library can read it: the caller's memory, or else a packed copy.
-struct Input {
-  static Input borrow(nb::handle framework, nb::handle image, nb::handle layout);
+/// A framework's array, as the library sees it.
+struct Array {
+  /// The caller's memory, or else a packed copy.
+  static Array borrow(nb::handle framework, nb::handle image, nb::handle layout);
 
-  nb::object array;
+  nb::object object;
   Tensor tensor;
   Layout layout;
-  ConstView view;
+  View view;
 };
 
 /// Returns `out`, or a new array of the framework's.

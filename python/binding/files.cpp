@@ -15,10 +15,7 @@ std::filesystem::path path_of(const nb::bytes& name) {
 nb::tuple read_file(const nb::bytes& name) {
   const auto path = naming("read", [&] { return path_of(name); });
   Metadata metadata;
-  Image image = [&] {
-    const Unlocked unlocked;
-    return read(path, &metadata);
-  }();
+  Image image = without_gil([&] { return read(path, &metadata); });
   const auto& profile = metadata.icc_profile;
   return nb::make_tuple(to_numpy(std::move(image)), nb::bytes(profile.data(), profile.size()));
 }
@@ -27,12 +24,11 @@ void write_file(const nb::bytes& name, nb::handle framework, nb::handle image, n
                 nb::handle quality, const nb::bytes& icc_profile) {
   naming("write", [&] {
     const auto path = path_of(name);
-    const Input input = Input::borrow(framework, image, layout);
+    const Array input = Array::borrow(framework, image, layout);
     const char* profile = icc_profile.c_str();
     const WriteOptions options = {whole_number("quality", quality),
                                   {{profile, profile + icc_profile.size()}}};
-    const Unlocked unlocked;
-    write(path, input.view, options);
+    without_gil([&] { write(path, input.view, options); });
   });
 }
 

@@ -27,4 +27,9 @@ class Unlocked {
   PyThreadState* thread_;
 };
 
+auto without_gil(auto work) {
+  const Unlocked unlocked;
+  return work();
+}
+
 }  // namespace pixkern::python

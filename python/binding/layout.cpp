@@ -9,6 +9,7 @@ namespace pixkern::python {
 namespace {
 
 constexpr int kMaxChannels = 4;
+constexpr std::int64_t kMaxStride = std::int64_t{1} << 48;
 /// The first four are the defaults for 1 to 4 axes.
 constexpr std::string_view kLayouts[] = {"w", "hw", "hwc", "nhwc", "chw", "nchw", "nhw"};
 
@@ -87,6 +88,8 @@ std::optional<View> Layout::view(void* data, PixelType type, Device device, Size
   const auto stride = [&](char axis, std::int64_t packed) {
     return size_along(axis) == 1 ? packed : pick(strides, axis, packed);
   };
+  // CuPy exports negative strides as huge ones.
+  if (std::ranges::max(strides) > kMaxStride) return std::nullopt;
   const std::int64_t row = stride('h', shape_.row_samples());
   const std::int64_t image = stride(planes_ > 1 ? 'c' : 'n', row * shape_.height);
   const int size = size_of(type);
@@ -97,6 +100,17 @@ std::optional<View> Layout::view(void* data, PixelType type, Device device, Size
       reinterpret_cast<std::uintptr_t>(data) % size == 0;
   if (!fits) return std::nullopt;
   return View(data, type, shape_, device, row * size, image * size);
+}
+
+void Layout::pack(const void* data, Sizes strides, const View& packed) const {
+  const auto bytes = [&](char axis) { return pick(strides, axis, 0) * size_of(packed.type); };
+  const Strides steps = {bytes(planes_ > 1 ? 'c' : 'n'), bytes('h'), bytes('w'), bytes('c')};
+  // Only the planes of one image are sure to be evenly spaced.
+  const std::int64_t group = planes_ > 1 ? planes_ : shape_.batch;
+  for (std::int64_t index = 0; index * group < shape_.batch; ++index) {
+    copy_strided(static_cast<const std::byte*>(data) + index * bytes('n'), steps,
+                 packed.images(index * group, group));
+  }
 }
 
 }  // namespace pixkern::python

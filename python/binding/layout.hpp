@@ -30,6 +30,8 @@ class Layout {
 
   /// Empty unless the rows are packed and follow one another. Strides count samples.
   std::optional<View> view(void* data, PixelType type, Device device, Sizes strides) const;
+  /// Copies host pixels that have no view.
+  void pack(const void* data, Sizes strides, const View& packed) const;
 
  private:
   bool is_planar() const { return name_.ends_with("chw"); }

@@ -95,10 +95,9 @@ void bind_operations(nb::module_& module) {
       .def_ro("reach_x", &Outline::reach_x)
       .def_ro("reach_y", &Outline::reach_y);
   module.def("has_uniform_alpha", [](nb::handle framework, nb::handle image, double value) {
-    const Input input =
-        naming("has_uniform_alpha", [&] { return Input::borrow(framework, image, nb::none()); });
-    const Unlocked unlocked;
-    return has_uniform_alpha(input.view, value);
+    const Array input =
+        naming("has_uniform_alpha", [&] { return Array::borrow(framework, image, nb::none()); });
+    return without_gil([&] { return has_uniform_alpha(input.view, value); });
   });
   nb::list pixel_types;
   for (const auto& [name, type] : kPixelTypeNames) pixel_types.append(name);
@@ -114,8 +113,7 @@ void bind_devices(nb::module_& module) {
   });
   module.def("synchronize", [](int index, nb::handle stream) {
     void* native = PyLong_AsVoidPtr(stream.ptr());
-    const Unlocked unlocked;
-    synchronize(Device::cuda(index), Stream::borrow(native));
+    without_gil([&] { synchronize(Device::cuda(index), Stream::borrow(native)); });
   });
   module.def("set_thread_limit", set_thread_limit, nb::arg("threads"),
              "Caps the threads of each CPU call, for the whole process. 0 means all cores.");

@@ -4,7 +4,11 @@ JAX has no current stream. It lends one while it imports a DLPack tensor, or run
 the work is queued then. Results lie in JAX's own memory, whose reuse it orders by itself.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+import atexit
+import threading
+from contextlib import suppress
+from functools import cache
+from queue import Queue
 from typing import Any
 
 import jax
@@ -13,12 +17,23 @@ import jax.numpy as jnp
 from . import _core
 from ._framework import Arguments, Framework, Options, pixel_type
 
-_KEEPER = ThreadPoolExecutor(1, "pixkern")
 
+@cache
+def _in_flight() -> "Queue[tuple[int, int, list[Any]]]":
+    """Takes a GPU's index, a stream, and capsules to keep until that stream's work is done."""
+    queue: Queue[tuple[int, int, list[Any]]] = Queue()
 
-def _keep_until_done(index: int, stream: int, capsules: list[Any]) -> None:
-    _core.synchronize(index, stream)
-    capsules.clear()
+    def release_forever() -> None:
+        while True:
+            index, stream, capsules = queue.get()
+            with suppress(RuntimeError):  # JAX reports a failed stream itself.
+                _core.synchronize(index, stream)
+            capsules.clear()
+            queue.task_done()
+
+    threading.Thread(target=release_forever, name="pixkern", daemon=True).start()
+    atexit.register(queue.join)
+    return queue
 
 
 class _OnStream(Framework):
@@ -26,9 +41,14 @@ class _OnStream(Framework):
 
     def __init__(self, handle: int | None) -> None:
         self.handle = handle
+        self.used: list[Any] = []
 
     def export(self, array: Any) -> Any:
+        self.used.append(array)
         return array.__dlpack__(stream=self.handle)
+
+    def pack(self, array: Any) -> Any:
+        return array.ravel().reshape(array.shape)
 
     def export_out(self, out: Any) -> Any:
         return self.export(out)
@@ -51,15 +71,12 @@ class _Pending:
 
     def __dlpack__(self, stream: int | None = None, **_: Any) -> Any:
         framework = _OnStream(stream)
-        out = self.options["out"]
-        if stream is None:
-            framework.apply(self.operation, self.image, self.arguments, self.options)
-        else:
+        out = framework.apply(self.operation, self.image, self.arguments, self.options)
+        if stream is not None:
             # JAX neither frees nor donates a buffer while a capsule refers to it.
-            capsules = [framework.export(self.image), framework.export(out)]
-            framework.apply(self.operation, self.image, self.arguments, self.options)
-            _KEEPER.submit(_keep_until_done, self.__dlpack_device__()[1], stream, capsules)
-        return framework.export(out)
+            capsules = [array.__dlpack__(stream=stream) for array in framework.used]
+            _in_flight().put((self.__dlpack_device__()[1], stream, capsules))
+        return out.__dlpack__(stream=stream)
 
 
 def _traced(operation: str, image: Any, arguments: Arguments, options: Options, result: Any) -> Any:

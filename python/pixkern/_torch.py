@@ -7,7 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch.utils.dlpack import to_dlpack
 
-from ._framework import DTYPES, Framework
+from . import _core
+from ._framework import DTYPES, Arguments, Framework, Options
 
 _DTYPES = {name: getattr(torch, name) for name in DTYPES}
 
@@ -19,7 +20,19 @@ def _recordable_stream(index: int, handle: int) -> Any:
     return None if handle != 0 and stream.stream_id == handle else stream
 
 
+def _is_channels_last(image: Any, layout: Any) -> bool:
+    is_planar = layout in ("chw", "nchw") and len(layout) == image.ndim
+    return is_planar and 1 < image.shape[-3] <= 4 and image.stride(-3) == 1
+
+
 class _Torch(Framework):
+    def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
+        # As in PyTorch's own operations, the result keeps that memory format, without a copy.
+        if _is_channels_last(image, options.get("layout")) and options.get("out") is None:
+            options = {**options, "layout": None}
+            return self.apply(operation, image.movedim(-3, -1), arguments, options).movedim(-1, -3)
+        return _core.run(operation, self, image, arguments, options)
+
     def export(self, array: Any) -> Any:
         if array.requires_grad and torch.is_grad_enabled():
             raise ValueError("pixkern: filters have no gradients; pass tensor.detach()")

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <cstring>
 #include <optional>
 
@@ -14,13 +13,14 @@
 namespace pixkern {
 namespace {
 
-int tune(const char* name, int value) {
-  const char* t = std::getenv(name);
-  return t ? std::atoi(t) : value;
+constexpr int kMaxThreads = Lane::kMaxKept / 2;
+
+/// Enough portions to keep the threads busy, each outweighing its calls to the driver.
+std::int64_t portion_bytes(std::int64_t total) {
+  constexpr std::int64_t kMebibyte = 1 << 20;
+  if (total <= kMebibyte) return kMebibyte;
+  return std::clamp(total / Lane::kMaxKept, kMebibyte / 4, 2 * kMebibyte);
 }
-const int kMaxThreads = tune("PK_THREADS", Lane::kMaxKept / 2);
-/// Small enough to stay in a core's cache, and large enough to outweigh the calls to the driver.
-const std::int64_t kPortionBytes = tune("PK_KB", 1024) << 10;
 
 /// What a portion covers of the output.
 struct Span {
@@ -35,7 +35,9 @@ class Division {
   Division(const ConstView& input, const ConstView& output, int footprint_rows)
       : batch_(static_cast<int>(output.shape.batch)),
         height_(static_cast<int>(output.shape.height)) {
-    const std::int64_t fitting = kPortionBytes / std::max(input.row_bytes(), output.row_bytes());
+    const std::int64_t fitting =
+        portion_bytes(std::max(input.format().bytes(), output.format().bytes())) /
+        std::max(input.row_bytes(), output.row_bytes());
     // Neighbouring portions both send the rows between them; keep that to a quarter.
     const std::int64_t rows = std::max<std::int64_t>({fitting, 4 * (footprint_rows - 1L), 1});
     rows_ = divide_up(height_, static_cast<int>(divide_up<std::int64_t>(height_, rows)));

@@ -138,7 +138,13 @@ def test_planes_are_filtered_one_by_one(kind, layout, shape):
 
 def test_planes_with_gaps(mutable_kind):
     pixels = noise(4, 5, 20, 30)
-    for view in (lambda a: a[:, :3], lambda a: a[::2], lambda a: a[..., 2:9, 1:8]):
+    for view in (
+        lambda a: a[:, :3],
+        lambda a: a[::2],
+        lambda a: a[..., 2:9, 1:8],
+        lambda a: a.swapaxes(1, 3),
+        lambda a: a[:, :1, :, ::2],
+    ):
         result = pk.correlate(view(mutable_kind.put(pixels)), KERNEL, layout="nchw")
         expected = pk.correlate(view(pixels).copy(), KERNEL, layout="nchw")
         assert_same(mutable_kind.get(result), expected)

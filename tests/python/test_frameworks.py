@@ -39,11 +39,22 @@ def test_unusual_tensors(torch):
     assert_same(pk.shift(torch._neg_view(tensor), 0, 0).numpy(), -PIXELS)
     with torch.inference_mode():
         assert_same(pk.shift(tensor, 0, 0, out=torch.empty_like(tensor)).numpy(), PIXELS)
-    batch = torch.tensor(noise(2, 3, 8, 9)).contiguous(memory_format=torch.channels_last)
-    assert torch.equal(pk.shift(batch, 1, 0, border="wrap", layout="nchw"), batch.roll(1, 3))
     for other in (tensor.to_sparse(), tensor.to("meta")):
         with pytest.raises(TypeError, match="dense tensor on the CPU or CUDA"):
             pk.shift(other, 0, 0)
+
+
+def test_channels_last_is_kept(torch, device):
+    batch = torch.tensor(noise(2, 3, 8, 9), device=device).to(memory_format=torch.channels_last)
+    result = pk.shift(batch, 1, 0, border="wrap", layout="nchw")
+    assert torch.equal(result, batch.roll(1, 3)) and result.stride() == batch.stride()
+    pk.shift(batch, 1, 0, border="wrap", layout="nchw", out=batch)
+    assert torch.equal(batch, result)
+
+
+def test_a_transposed_buffer_in_jax(torch, on_jax):
+    image = on_jax.library.dlpack.from_dlpack(torch.tensor(PIXELS, device=on_jax.device).T)
+    assert_same(on_jax.get(pk.shift(image, 0, 0)), PIXELS.T)
 
 
 def test_pinned_tensors_are_host_arrays(torch, gpu):
