@@ -27,7 +27,7 @@ install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
 wheel:
-	@scripts/install-packages patchelf python3-dev python3-venv
+	@scripts/install-packages python3-dev python3-venv
 	@VENV="$(VENV)" scripts/wheel
 
 # Adds the tests, the benchmark and the Python package to the build folder, which remembers them.
