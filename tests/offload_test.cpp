@@ -16,7 +16,7 @@ Image correlate_in_portions(const Stencil& stencil, const Image& input,
                             const FilterOptions& options, Device device) {
   const Format result = outline(stencil, input.format(), options).result;
   Image output(result.type, result.shape);
-  correlate_elsewhere(plan_correlation(stencil, input, output, options), device);
+  offload_correlation(plan_correlation(stencil, input, output, options), device);
   return output;
 }
 

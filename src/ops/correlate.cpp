@@ -100,7 +100,7 @@ Correlation plan_correlation(const Stencil& stencil, const ConstView& input, con
       .stream = options.stream};
 }
 
-void correlate_elsewhere(const Correlation& job, Device device) {
+void offload_correlation(const Correlation& job, Device device) {
   const Backend& backend = backend_for(device);
   const auto run = [&](const Correlation& part) { backend.correlate(part); };
   const Footprint footprint = {job.left, job.top, job.taps.width, job.taps.height};
@@ -121,7 +121,7 @@ void filter(const Stencil& stencil, const ConstView& input, const View& output,
   Correlation job = plan_correlation(stencil, input, output, options);
   const auto snapshot = detach(job.input, output, options.stream);
   if (options.device && *options.device != input.device) {
-    correlate_elsewhere(job, *options.device);
+    offload_correlation(job, *options.device);
   } else {
     backend_for(input.device).correlate(job);
   }

@@ -30,7 +30,7 @@ Correlation plan_correlation(const Stencil& stencil, const ConstView& input, con
                              const FilterOptions& options);
 
 /// Runs a job whose views are on the host.
-void correlate_elsewhere(const Correlation& job, Device device);
+void offload_correlation(const Correlation& job, Device device);
 
 Image filter(const Stencil& stencil, const ConstView& input, const FilterOptions& options);
 void filter(const Stencil& stencil, const ConstView& input, const View& output,
