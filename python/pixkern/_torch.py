@@ -54,7 +54,7 @@ class _Torch(Framework):
         return array.to(dtype, memory_format=torch.contiguous_format, copy=True)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
-        return like.new_empty(shape, dtype=_DTYPES[dtype])
+        return like.new_empty(*shape, dtype=_DTYPES[dtype])
 
     def stream(self, index: int, image: Any, out: Any) -> int:
         # The public torch.cuda.current_stream makes an object, at ten times the cost.

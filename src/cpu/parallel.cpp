@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <vector>
 
 #include <pixkern/device.hpp>
 
@@ -35,20 +36,29 @@ int thread_limit() {
   return requested == 0 ? cores : std::min(requested, cores);
 }
 
-// Workers draw from one counter. That keeps to the limit without an arena of our own, and without
-// touching the limits of a program that uses oneTBB too.
+// A task for each worker keeps to the limit without an arena of our own, and without touching the
+// limits of a program that uses oneTBB too.
+//
+// Each works through a range of its own before it helps with the others. Neighbouring indices share
+// input, and the pages of a new result, which every thread that meets one first would clear.
 void cpu::parallel_for(std::int64_t count, int threads,
                        const std::function<void(std::int64_t)>& body) {
-  std::atomic<std::int64_t> next = 0;
-  const auto work = [&](std::int64_t /*worker*/) {
-    for (std::int64_t index = next++; index < count; index = next++) body(index);
-  };
   const std::int64_t workers = std::min<std::int64_t>(count, threads);
   if (workers <= 1) {
-    work(0);
-  } else {
-    tbb::parallel_for(std::int64_t{0}, workers, work, tbb::simple_partitioner());
+    for (std::int64_t index = 0; index < count; ++index) body(index);
+    return;
   }
+  std::vector<std::atomic<std::int64_t>> taken(workers);
+  const auto work = [&](std::int64_t worker) {
+    for (std::int64_t turn = worker; turn < worker + workers; ++turn) {
+      const std::int64_t range = turn % workers;
+      const std::int64_t first = range * count / workers;
+      const std::int64_t size = (range + 1) * count / workers - first;
+      for (std::int64_t next = 0; taken[range] < size && (next = taken[range]++) < size;)
+        body(first + next);
+    }
+  };
+  tbb::parallel_for(std::int64_t{0}, workers, work, tbb::simple_partitioner());
 }
 
 }  // namespace pixkern

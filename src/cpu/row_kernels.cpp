@@ -121,12 +121,15 @@ HWY_INLINE hn::Vec<Words> of_magnitudes(hn::Vec<Words> magnitudes,
 
 /// Does whole vectors, and returns the samples in them.
 template <class Pixel>
-int finish_narrow(const std::int32_t* sums, int count, Divider<std::int32_t> divider, Pixel* out) {
+int finish_narrow(const std::int32_t* sums, int count, LastStep<std::int32_t> step, Pixel* out) {
   const hn::Rebind<Pixel, Words> pixels;
   int x = 0;
+  // Derivatives have no scale, and only saturate.
+  for (; sizeof(Pixel) == 2 && step.scale == 1 && x + kLanes <= count; x += kLanes)
+    hn::StoreU(hn::DemoteTo(pixels, hn::LoadU(Words(), sums + x)), pixels, out + x);
   for (; x + kLanes <= count; x += kLanes) {
     const auto sum = hn::LoadU(Words(), sums + x);
-    auto quotient = of_magnitudes(hn::Abs(sum), divider);
+    auto quotient = of_magnitudes(hn::Abs(sum), step.divider);
     // Highway 1.0.3 drops bit 15 on the way down to a byte.
     if constexpr (sizeof(Pixel) == 1) quotient = hn::Min(quotient, hn::Set(Words(), 255));
     const auto sign = hn::BroadcastSignBit(sum);
@@ -144,7 +147,7 @@ void finish(const Sum* sums, int count, const LastStep<Sum>& step, PixelType typ
     auto* out = static_cast<Pixel*>(pixels);
 #if HWY_TARGET != HWY_SCALAR
     if constexpr (std::is_same_v<Sum, std::int32_t> && sizeof(Pixel) <= 2) {
-      const int done = finish_narrow(sums, count, step.divider, out);
+      const int done = finish_narrow(sums, count, step, out);
       finish_as(sums + done, count - done, step, out + done);
       return;
     }
