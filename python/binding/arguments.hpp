@@ -55,21 +55,13 @@ std::string listed(const Named<Value> (&names)[kCount]) {
 
 template <class Value, std::size_t kCount>
 Value choice(std::string_view name, nb::handle value, const Named<Value> (&names)[kCount]) {
+  if (!nb::isinstance<nb::str>(value))
+    fail_type("{}; use one of {}", describe(name, value), listed(names));
   const std::string_view given = text(name, value);
   for (const auto& [word, meaning] : names) {
     if (word == given) return meaning;
   }
   fail_value("{}; use one of {}", describe(name, value), listed(names));
 }
-
-/// The keywords that operations share. It borrows from their dictionary.
-struct Options {
-  /// `framework` spells out the dtype.
-  Options(const nb::dict& keywords, nb::handle framework);
-
-  FilterOptions filter;
-  nb::handle layout = nb::none();
-  nb::handle out = nb::none();
-};
 
 }  // namespace pixkern::python

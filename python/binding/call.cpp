@@ -1,34 +1,24 @@
 #include "call.hpp"
 
-#include <nanobind/stl/string_view.h>
-
 #include <algorithm>
 
 #include "gil.hpp"
 #include "operations.hpp"
+#include "options.hpp"
 
 namespace pixkern::python {
 namespace {
 
-/// Python finds a method faster by an interned name. These last as long as the process.
-nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
-// NOLINTBEGIN(bugprone-throwing-static-initialization): the module is loaded under the GIL.
-const nb::handle export_method = interned("export");
-const nb::handle export_out_method = interned("export_out");
-const nb::handle empty_method = interned("empty");
-const nb::handle stream_method = interned("stream");
-// NOLINTEND(bugprone-throwing-static-initialization)
-
-Array make_array(nb::handle framework, nb::handle like, const Layout& layout, PixelType type) {
-  nb::object object = framework.attr(empty_method)(like, layout.sizes(), name_of(type));
-  auto tensor = Tensor::borrow(framework.attr(export_method)(object), Tensor::Access::write);
+Array make_array(Framework framework, nb::handle like, const Layout& layout, PixelType type) {
+  nb::object object = framework.empty(like, layout, type);
+  auto tensor = framework.borrow(object, Tensor::Access::write);
   const auto view = tensor ? tensor->view(layout) : std::nullopt;
   if (!tensor || !view) throw std::logic_error("pixkern: a new array is not packed");
   return {std::move(object), *std::move(tensor), layout, *view};
 }
 
-std::optional<Array> try_borrow(nb::handle framework, nb::object image, nb::handle layout_name) {
-  auto tensor = Tensor::borrow(framework.attr(export_method)(image), Tensor::Access::read);
+std::optional<Array> try_borrow(Framework framework, nb::object image, nb::handle layout_name) {
+  auto tensor = framework.borrow(image, Tensor::Access::read);
   if (!tensor) return std::nullopt;
   const Layout layout(tensor->sizes(), layout_name);
   if (const auto view = tensor->view(layout))
@@ -42,8 +32,9 @@ std::optional<Array> try_borrow(nb::handle framework, nb::object image, nb::hand
 }
 
 /// The caller's `out`. DLPack may be unable to describe it, as when its bytes are swapped.
-Tensor borrow_out(nb::handle framework, nb::handle out, const Array& input) {
-  auto tensor = Tensor::borrow(framework.attr(export_out_method)(out), Tensor::Access::write);
+Tensor borrow_out(Framework framework, nb::handle out, const Array& input) {
+  framework.prepare_out(out);
+  auto tensor = framework.borrow(out, Tensor::Access::write);
   if (!tensor || !tensor->type()) {
     fail_type("out has the dtype {}; use one of {}, aligned and in the machine's byte order",
               shown(out.attr("dtype")), listed(kPixelTypeNames));
@@ -63,7 +54,7 @@ void check_out(nb::handle out, const Tensor& tensor, const Layout& layout, Pixel
   if (tensor.type() != type) fail_type("dtype is {}, but that of out is not", name_of(type));
 }
 
-nb::object run_into_new(const Plan& plan, nb::handle framework, const Array& input,
+nb::object run_into_new(const Plan& plan, Framework framework, const Array& input,
                         const Layout& layout) {
   Array result = make_array(framework, input.object, layout, plan.result.type);
   without_gil([&] { plan.run(input.view, result.view); });
@@ -74,25 +65,23 @@ int reach(int first, int count) { return std::max({-first, first + count - 1, 0}
 
 }  // namespace
 
-Array Array::borrow(nb::handle framework, nb::handle image, nb::handle layout) {
+Array Array::borrow(Framework framework, nb::handle image, nb::handle layout) {
   auto input = try_borrow(framework, nb::borrow(image), layout);
-  if (!input) input = try_borrow(framework, framework.attr("pack")(image), layout);
+  if (!input) input = try_borrow(framework, framework.pack(image), layout);
   if (!input) fail_type("the image has no dense form that DLPack can describe");
   return *std::move(input);
 }
 
-nb::object run(std::string_view operation, nb::handle framework, nb::handle image,
+nb::object run(std::string_view operation, nb::handle methods, nb::handle image,
                const nb::tuple& arguments, const nb::dict& keywords) {
   return naming(operation, [&] {
+    const Framework framework(methods);
     auto [options, layout_name, out] = Options(keywords, framework);
     const Array input = Array::borrow(framework, image, layout_name);
     const auto given = out.is_none() ? std::optional<Tensor>() : borrow_out(framework, out, input);
     if (given && !options.dtype) options.dtype = given->type();
-    if (input.view.device != Device::cpu()) {
-      const nb::object stream =
-          framework.attr(stream_method)(input.view.device.index(), image, out);
-      options.stream = Stream::borrow(PyLong_AsVoidPtr(stream.ptr()));
-    }
+    if (input.view.device != Device::cpu())
+      options.stream = framework.stream(input.view.device, image, out);
 
     const Plan planned = plan(operation, {input.view.type, input.layout, arguments, options});
     const Layout layout = input.layout.resized(planned.result.shape);
@@ -101,17 +90,17 @@ nb::object run(std::string_view operation, nb::handle framework, nb::handle imag
     if (const auto view = given->view(layout)) {
       without_gil([&] { planned.run(input.view, *view); });
     } else {
-      out[nb::ellipsis()] = run_into_new(planned, framework, input, layout);
+      framework.assign(out, run_into_new(planned, framework, input, layout));
     }
     return nb::borrow(out);
   });
 }
 
-Outline::Outline(std::string_view operation, nb::handle framework,
+Outline::Outline(std::string_view operation, nb::handle methods,
                  const std::vector<std::int64_t>& sizes, nb::handle dtype,
                  const nb::tuple& arguments, const nb::dict& keywords) {
   naming(operation, [&] {
-    const Options options(keywords, framework);
+    const Options options(keywords, Framework(methods));
     if (!options.out.is_none()) fail_type("JAX and Dask arrays take no out; use the result");
     const Layout input(sizes, options.layout);
     const Plan planned = plan(

@@ -24,7 +24,7 @@ void write_file(const nb::bytes& name, nb::handle framework, nb::handle image, n
                 nb::handle quality, const nb::bytes& icc_profile) {
   naming("write", [&] {
     const auto path = path_of(name);
-    const Array input = Array::borrow(framework, image, layout);
+    const Array input = Array::borrow(Framework(framework), image, layout);
     const char* profile = icc_profile.c_str();
     const WriteOptions options = {whole_number("quality", quality),
                                   {{profile, profile + icc_profile.size()}}};

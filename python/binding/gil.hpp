@@ -6,29 +6,25 @@
 
 namespace pixkern::python {
 
-/// Releases the GIL for as long as it lives.
-class Unlocked {
- public:
-  Unlocked() : thread_(PyEval_SaveThread()) {}
-  Unlocked(const Unlocked&) = delete;
-  Unlocked& operator=(const Unlocked&) = delete;
-
-  // While it exits, Python before 3.14 ends a daemon thread by unwinding it from here, which would
-  // abort the process. Later versions park the thread, as this does.
-  ~Unlocked() {
-    try {
-      PyEval_RestoreThread(thread_);
-    } catch (const abi::__forced_unwind&) {
-      while (true) pause();
-    }
+/// For a C call that may wait for the GIL. While it exits, Python before 3.14 ends a daemon thread
+/// by unwinding it from there, which would crash in our destructors. Later versions park the
+/// thread, as this does.
+auto parking_at_exit(auto call) {
+  try {
+    return call();
+  } catch (const abi::__forced_unwind&) {
+    while (true) pause();
   }
-
- private:
-  PyThreadState* thread_;
-};
+}
 
 auto without_gil(auto work) {
-  const Unlocked unlocked;
+  struct Unlocked {
+    ~Unlocked() {
+      parking_at_exit([this] { PyEval_RestoreThread(thread); });
+    }
+    PyThreadState* thread;
+  };
+  const Unlocked unlocked = {PyEval_SaveThread()};
   return work();
 }
 

@@ -95,8 +95,9 @@ void bind_operations(nb::module_& module) {
       .def_ro("reach_x", &Outline::reach_x)
       .def_ro("reach_y", &Outline::reach_y);
   module.def("has_uniform_alpha", [](nb::handle framework, nb::handle image, double value) {
-    const Array input =
-        naming("has_uniform_alpha", [&] { return Array::borrow(framework, image, nb::none()); });
+    const Array input = naming("has_uniform_alpha", [&] {
+      return Array::borrow(Framework(framework), image, nb::none());
+    });
     return without_gil([&] { return has_uniform_alpha(input.view, value); });
   });
   nb::list pixel_types;
@@ -111,14 +112,8 @@ void bind_devices(nb::module_& module) {
       all.append(nb::make_tuple(device.name(), description, memory_bytes));
     return all;
   });
-  module.def("synchronize", [](int index, nb::handle stream) {
-    void* native = PyLong_AsVoidPtr(stream.ptr());
-    without_gil([&] { synchronize(Device::cuda(index), Stream::borrow(native)); });
-  });
-  module.def("set_thread_limit", set_thread_limit, nb::arg("threads"),
-             "Caps the threads of each CPU call, for the whole process. 0 means all cores.");
-  module.def("thread_limit", thread_limit,
-             "The threads that a CPU call may use. In a forked child that is 1.");
+  module.def("set_thread_limit", set_thread_limit);
+  module.def("thread_limit", thread_limit);
 }
 
 }  // namespace

@@ -12,8 +12,10 @@ Sigma per_image(std::string_view name, nb::handle value, const Layout& layout) {
   const std::int64_t count = std::ssize(nb::borrow<nb::list>(value));
   if (count == 1) return number(name, value[0]);
   if (count * layout.planes() != layout.shape().batch) {
-    fail_value("{} has {} values for the shape {}; give one, or one for each image of a batch",
-               name, count, shown(layout.sizes()));
+    fail_value(
+        "{} has {} values for the shape {}; give one, or one for each image of a batch. The "
+        "columns take sigma_y",
+        name, count, shown(layout.sizes()));
   }
   std::vector<double> values;
   for (const nb::handle each : value)
@@ -58,25 +60,27 @@ Plan shift(const Request& request) {
 }
 
 /// The plan of a function that keeps the shape and allocates its result.
-Plan pixelwise(const Request& request, PixelType type, auto function) {
-  return {{type, request.layout.shape()}, {}, [function](ConstView input, View output) {
+Plan pixelwise(const Request& request, auto function) {
+  const Shape& shape = request.layout.shape();
+  // One pixel has the arguments checked, and shows the result's type.
+  const std::int32_t zeros[4] = {};
+  const PixelType type = function(ConstView(zeros, request.type, {1, 1, shape.channels})).type();
+  return {{type, shape}, {}, [function](ConstView input, View output) {
             copy(function(input), output);
           }};
 }
 
 Plan premultiply(const Request& request) {
   const double unit = number("unit", request.arguments[0]);
-  return pixelwise(request, PixelType::float32,
-                   [unit](ConstView image) { return pixkern::premultiply(image, unit); });
+  return pixelwise(request, [unit](ConstView image) { return pixkern::premultiply(image, unit); });
 }
 
 Plan unpremultiply(const Request& request) {
   const double unit = number("unit", request.arguments[0]);
-  const PixelType type = request.options.dtype.value_or(PixelType::float32);
-  return pixelwise(request, type,
-                   [unit, type, rounding = request.options.rounding](ConstView image) {
-                     return pixkern::unpremultiply(image, unit, type, rounding);
-                   });
+  return pixelwise(request, [unit, options = request.options](ConstView image) {
+    return pixkern::unpremultiply(image, unit, options.dtype.value_or(PixelType::float32),
+                                  options.rounding);
+  });
 }
 
 constexpr Named<Plan (*)(const Request&)> kOperations[] = {{"correlate", correlate},

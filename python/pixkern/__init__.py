@@ -12,8 +12,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ._alpha import has_uniform_alpha, premultiply, unpremultiply
-from ._core import __version__, set_thread_limit, thread_limit
-from ._devices import DeviceInfo, devices
+from ._core import __version__
+from ._devices import DeviceInfo, devices, set_thread_limit, thread_limit
 from ._files import Metadata, read, write
 from ._filters import box_blur, convolve, correlate, gaussian_blur, shift, sobel
 from ._kernel import Kernel
@@ -42,9 +42,7 @@ __all__ = [
 ]
 
 # Pickles then hold the public names, which last.
-for _name in __all__:
-    if isinstance(globals()[_name], (type, type(read))):
-        globals()[_name].__module__ = __name__
+DeviceInfo.__module__ = Kernel.__module__ = Metadata.__module__ = __name__
 
 if TYPE_CHECKING:
     from . import dask as dask
@@ -52,6 +50,9 @@ else:
 
     def __getattr__(name: str) -> ModuleType:
         # Dask is optional, and slow to import.
-        if name == "dask":
+        if name != "dask":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        try:
             return importlib.import_module(".dask", __name__)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        except ImportError as error:
+            raise AttributeError(str(error)) from error

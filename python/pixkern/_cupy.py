@@ -5,21 +5,22 @@ from typing import Any
 import cupy
 from numpy.typing import NDArray
 
+from . import _core
 from ._framework import DTYPES, Arguments, Framework, Options
 
 
 class _CuPy(Framework):
     def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
         if image.data.device_id == cupy.cuda.runtime.getDevice():
-            return super().apply(operation, image, arguments, options)
+            return _core.run(operation, self, image, arguments, options)
         with image.device:
-            return super().apply(operation, image, arguments, options)
+            return _core.run(operation, self, image, arguments, options)
 
     def export(self, array: Any) -> Any:
         return array.__dlpack__(stream=-1)
 
-    def prepare_write(self, out: Any) -> None:
-        pass
+    def prepare_out(self, out: Any) -> None:
+        self.check_kind(out)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         return cupy.ndarray(shape, DTYPES[dtype])

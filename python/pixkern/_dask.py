@@ -46,7 +46,14 @@ class _Axis:
         return slice(*[0, *accumulate(self.chunks)][block : block + 2])
 
 
-def _cut(image: Any, result: _core.Outline, wraps: bool) -> list[_Axis]:
+def _is_per_image(argument: Any) -> bool:
+    return isinstance(argument, PerImage) and len(argument) > 1
+
+
+def _cut(image: Any, result: _core.Outline, arguments: Arguments, options: Options) -> list[_Axis]:
+    wraps = options.get("border") == "wrap"
+    # The batch's widest kernel then sets every image's size.
+    is_batch_whole = options.get("extent", "same") != "same" and any(map(_is_per_image, arguments))
     reaches = {"h": result.reach_y, "w": result.reach_x}
     axes = []
     for name, chunks, size in zip(result.layout, image.chunks, result.shape, strict=True):
@@ -54,8 +61,8 @@ def _cut(image: Any, result: _core.Outline, wraps: bool) -> list[_Axis]:
         if name in reaches:
             axes.append(_Axis.across(chunks, reaches[name], size - sum(chunks), wraps))
         else:
-            is_interleaved = name == result.layout[-1]
-            axes.append(_Axis((size,) if is_interleaved else chunks))
+            is_whole = is_batch_whole if name == "n" else name == result.layout[-1]
+            axes.append(_Axis((size,) if is_whole else chunks))
     return axes
 
 
@@ -66,12 +73,15 @@ class _TileCall:
     options: Options
     axes: list[_Axis]
 
+    @property
+    def __name__(self) -> str:
+        """Dask names the tasks after it."""
+        return self.operation
+
     def __call__(self, tile: Any, block_id: tuple[int, ...]) -> Any:
         # Only a batch, whose images lie along the first axis, has several values in one argument.
         arguments = tuple(
-            PerImage(value[self.axes[0].covered(block_id[0])])
-            if isinstance(value, PerImage) and len(value) > 1
-            else value
+            PerImage(value[self.axes[0].covered(block_id[0])]) if _is_per_image(value) else value
             for value in self.arguments
         )
         result = framework_of(type(tile)).apply(self.operation, tile, arguments, self.options)
@@ -84,18 +94,20 @@ class _Dask(Framework):
             raise ValueError(f"{operation}: the shape is unknown; call compute_chunk_sizes() first")
         dtype = pixel_type(image.dtype)
         result = _core.Outline(operation, self, image.shape, dtype, arguments, options)
-        axes = _cut(image, result, options.get("border") == "wrap")
+        axes = _cut(image, result, arguments, options)
         tiles = overlap(
             image.rechunk(tuple(axis.chunks for axis in axes)),
             depth=tuple(axis.margin for axis in axes),
             boundary=tuple("periodic" if axis.wraps else "none" for axis in axes),
         )
-        return tiles.map_blocks(
+        filtered = tiles.map_blocks(
             _TileCall(operation, arguments, options, axes),
-            token=operation,
             chunks=tuple(axis.result_chunks for axis in axes),
             meta=da.utils.meta_from_array(image, dtype=result.dtype),
         )
+        # Stores such as Zarr need chunks of one size.
+        pairs = zip(image.chunks, filtered.chunks, strict=True)
+        return filtered.rechunk(tuple(old if new == old else max(old) for old, new in pairs))
 
 
 FRAMEWORK = _Dask()

@@ -21,15 +21,20 @@ class Metadata:
     icc_profile: bytes = b""
 
 
-def read(path: Path, metadata: Metadata | None = None) -> NDArray[Any]:
+def _checked(operation: str, metadata: object) -> Metadata:
+    if metadata is not None and not isinstance(metadata, Metadata):
+        raise TypeError(f"{operation}: metadata is {metadata!r}; use a pixkern.Metadata")
+    return metadata or Metadata()
+
+
+def read(path: Path, *, metadata: Metadata | None = None) -> NDArray[Any]:
     """Reads a PNG, JPEG, PGM or PPM file, upright, as (H, W) or (H, W, C) with red first.
 
     Args:
         metadata: Filled in from the file, for `write` to store again.
     """
-    image, icc_profile = _core.read(os.fsencode(path))
-    if metadata is not None:
-        metadata.icc_profile = icc_profile
+    metadata = _checked("read", metadata)
+    image, metadata.icc_profile = _core.read(os.fsencode(path))
     return image
 
 
@@ -48,13 +53,13 @@ def write(
         metadata: Stored by PNG and JPEG.
         layout: "chw" for colour planes.
     """
-    pixels = to_numpy(image)
+    name, pixels = os.fsencode(path), to_numpy(image)
     if pixels.dtype.name not in DTYPES:
         raise TypeError(
-            f"write: converting {pixels.dtype} pixels could lose values; convert them to uint8 or "
+            f"write: {pixels.dtype} pixels are not converted unasked; convert them to uint8 or "
             "uint16, or for .npy to int16, int32 or float32"
         )
-    if layout is not None and layout.lower() in ("chw", "nchw") and len(layout) == pixels.ndim:
+    if (str(layout).lower(), pixels.ndim) in (("chw", 3), ("nchw", 4)):
         pixels, layout = np.moveaxis(pixels, -3, -1), None
-    icc_profile = b"" if metadata is None else bytes(metadata.icc_profile)
-    _core.write(os.fsencode(path), NUMPY, pixels, layout, quality, icc_profile)
+    icc_profile = bytes(_checked("write", metadata).icc_profile)
+    _core.write(name, NUMPY, pixels, layout, quality, icc_profile)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+import sys
+from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, SupportsIndex
 
 from numpy.typing import ArrayLike
 
@@ -11,7 +11,9 @@ from ._framework import PerImage, framework_of, to_numpy
 from ._kernel import Kernel
 from ._typing import FilterOptions, operation
 
-if TYPE_CHECKING:
+if sys.version_info >= (3, 11):
+    from typing import Unpack
+elif TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
@@ -30,7 +32,7 @@ def correlate(image: Any, kernel: Kernel | ArrayLike, **options: Unpack[FilterOp
 
     Args:
         kernel: A Kernel, or its taps, which are then analysed at each call.
-        options: See FilterOptions.
+        options: border, fill, extent, rounding, dtype, layout, device and out; see FilterOptions.
 
     >>> correlate([0, 0, 9, 9], [-1, 0, 1], border="replicate", dtype="int16")
     array([0, 9, 9, 0], dtype=int16)
@@ -47,7 +49,7 @@ def convolve(image: Any, kernel: Kernel | ArrayLike, **options: Unpack[FilterOpt
 
     Args:
         kernel: A Kernel, or its taps, which are then analysed at each call.
-        options: See FilterOptions.
+        options: border, fill, extent, rounding, dtype, layout, device and out; see FilterOptions.
     """
     kernel = kernel if isinstance(kernel, Kernel) else Kernel(kernel)
     return framework_of(type(image)).apply("convolve", image, (kernel,), options)
@@ -59,7 +61,7 @@ def gaussian_blur(
     sigma: ArrayLike,
     *,
     sigma_y: ArrayLike | None = None,
-    radius: int | None = None,
+    radius: SupportsIndex | None = None,
     **options: Unpack[FilterOptions],
 ) -> Any:
     """Blurs with a sampled, normalised Gaussian.
@@ -68,22 +70,22 @@ def gaussian_blur(
         sigma: In pixels: one value, or one for each image of a batch. 0 leaves its axis as it is.
         sigma_y: The same down the columns; by default `sigma`.
         radius: Where the taps end; by default ceil(3 sigma) for uint8, else ceil(4 sigma).
-        options: See FilterOptions.
+        options: border, fill, extent, rounding, dtype, layout, device and out; see FilterOptions.
     """
     arguments = _per_image(sigma), _per_image(sigma_y), radius
     return framework_of(type(image)).apply("gaussian_blur", image, arguments, options)
 
 
 @operation
-def box_blur(image: Any, size: int | Sequence[int], **options: Unpack[FilterOptions]) -> Any:
+def box_blur(image: Any, size: ArrayLike, **options: Unpack[FilterOptions]) -> Any:
     """The mean of a rectangle around each pixel; for integer pixels, exactly rounded.
 
     Args:
         size: The side of a square, or (width, height).
-        options: See FilterOptions.
+        options: border, fill, extent, rounding, dtype, layout, device and out; see FilterOptions.
     """
-    size = size if isinstance(size, int) else to_numpy(size).tolist()
-    sides = tuple(size) if isinstance(size, list) and len(size) == 2 else (size, size)
+    given = size if isinstance(size, int) else to_numpy(size).tolist()
+    sides = tuple(given) if isinstance(given, list) and len(given) == 2 else (given, given)
     return framework_of(type(image)).apply("box_blur", image, sides, options)
 
 
@@ -93,18 +95,22 @@ def sobel(image: Any, axis: Literal["x", "y"], **options: Unpack[FilterOptions])
 
     Args:
         axis: "x" or "y".
-        options: See FilterOptions. The default dtype is int16 for uint8 pixels, else float32.
+        options: border, fill, extent, rounding, dtype, layout, device and out; see FilterOptions.
+            The default dtype is int16 for uint8 pixels, else float32.
     """
     return framework_of(type(image)).apply("sobel", image, (axis,), options)
 
 
 @operation
-def shift(image: Any, dx: float, dy: float, **options: Unpack[FilterOptions]) -> Any:
+def shift(
+    image: Any, dx: SupportsFloat, dy: SupportsFloat, **options: Unpack[FilterOptions]
+) -> Any:
     """Moves the picture: exactly by whole pixels, and by fractions with a Lanczos kernel.
 
     Args:
         dx: Pixels to the right.
         dy: Pixels down.
-        options: See FilterOptions. The extent must be "same".
+        options: border, fill, extent, rounding, dtype, layout, device and out; see FilterOptions.
+            The extent must be "same".
     """
     return framework_of(type(image)).apply("shift", image, (dx, dy), options)

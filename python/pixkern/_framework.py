@@ -43,18 +43,19 @@ class Framework:
         """Something that DLPack can import, with no copy and no waiting."""
         return array
 
-    def export_out(self, out: Any) -> Any:
-        """The same for an array that will be written to."""
-        if framework_of(type(out)) is not self:
-            raise TypeError(
-                f"pixkern: out is a {type(out).__name__}; use the image's kind of array"
-            )
-        self.prepare_write(out)
-        return self.export(out)
-
-    def prepare_write(self, out: Any) -> None:
+    def prepare_out(self, out: Any) -> None:
+        """Checks that the caller's `out` may be written to."""
+        self.check_kind(out)
         if not out.flags.writeable:
             raise ValueError("pixkern: out is read-only")
+
+    def check_kind(self, out: Any) -> None:
+        if framework_of(type(out)) is not self:
+            kind = type(out).__name__
+            raise TypeError(f"pixkern: out is a {kind}; use the image's kind of array")
+
+    def assign(self, out: Any, result: Any) -> None:
+        out[...] = result
 
     def pack(self, array: Any) -> Any:
         """A contiguous copy with a pixel type."""

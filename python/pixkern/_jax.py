@@ -4,11 +4,6 @@ JAX has no current stream. It lends one while it imports a DLPack tensor, or run
 the work is queued then. Results lie in JAX's own memory, whose reuse it orders by itself.
 """
 
-import atexit
-import threading
-from contextlib import suppress
-from functools import cache
-from queue import Queue
 from typing import Any
 
 import jax
@@ -17,66 +12,42 @@ import jax.numpy as jnp
 from . import _core
 from ._framework import Arguments, Framework, Options, pixel_type
 
-
-@cache
-def _in_flight() -> "Queue[tuple[int, int, list[Any]]]":
-    """Takes a GPU's index, a stream, and capsules to keep until that stream's work is done."""
-    queue: Queue[tuple[int, int, list[Any]]] = Queue()
-
-    def release_forever() -> None:
-        while True:
-            index, stream, capsules = queue.get()
-            with suppress(RuntimeError):  # JAX reports a failed stream itself.
-                _core.synchronize(index, stream)
-            capsules.clear()
-            queue.task_done()
-
-    threading.Thread(target=release_forever, name="pixkern", daemon=True).start()
-    atexit.register(queue.join)
-    return queue
+#: Does nothing, once its arguments are ready. JAX runs later work, and reuses memory, after that.
+_fence = jax.jit(lambda *arrays: None, keep_unused=True)
 
 
 class _OnStream(Framework):
     """The buffers of one call, on a stream that JAX has lent. On the CPU there is none."""
 
-    def __init__(self, handle: int | None) -> None:
+    def __init__(self, handle: int | None = None) -> None:
         self.handle = handle
-        self.used: list[Any] = []
+        self.copies: list[Any] = []
 
     def export(self, array: Any) -> Any:
-        self.used.append(array)
         return array.__dlpack__(stream=self.handle)
 
-    def pack(self, array: Any) -> Any:
-        return array.ravel().reshape(array.shape)
+    def prepare_out(self, out: Any) -> None:
+        pass
 
-    def export_out(self, out: Any) -> Any:
-        return self.export(out)
+    def pack(self, array: Any) -> Any:
+        self.copies.append(array.ravel().reshape(array.shape))
+        return self.copies[-1]
 
     def stream(self, index: int, image: Any, out: Any) -> int:
         return self.handle or 0
 
 
-class _Pending:
+class _Pending(_OnStream):
     """A call that starts when JAX imports its result."""
 
     def __init__(self, operation: str, image: Any, arguments: Arguments, options: Options) -> None:
-        self.operation = operation
-        self.image = image
-        self.arguments = arguments
-        self.options = options
-
-    def __dlpack_device__(self) -> Any:
-        return self.image.__dlpack_device__()
+        super().__init__()
+        self.call = operation, image, arguments, options
+        self.__dlpack_device__ = image.__dlpack_device__
 
     def __dlpack__(self, stream: int | None = None, **_: Any) -> Any:
-        framework = _OnStream(stream)
-        out = framework.apply(self.operation, self.image, self.arguments, self.options)
-        if stream is not None:
-            # JAX neither frees nor donates a buffer while a capsule refers to it.
-            capsules = [array.__dlpack__(stream=stream) for array in framework.used]
-            _in_flight().put((self.__dlpack_device__()[1], stream, capsules))
-        return out.__dlpack__(stream=stream)
+        self.handle = stream
+        return self.export(self.apply(*self.call))
 
 
 def _traced(operation: str, image: Any, arguments: Arguments, options: Options, result: Any) -> Any:
@@ -93,17 +64,21 @@ def _traced(operation: str, image: Any, arguments: Arguments, options: Options, 
 class _Jax(Framework):
     def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
         dtype = pixel_type(image.dtype)
-        result = _core.Outline(operation, self, image.shape, dtype, arguments, options)
+        outline = _core.Outline(operation, self, image.shape, dtype, arguments, options)
         if isinstance(image, jax.core.Tracer):
-            form = jax.ShapeDtypeStruct(result.shape, result.dtype)
+            form = jax.ShapeDtypeStruct(outline.shape, outline.dtype)
             return _traced(operation, image.astype(dtype), arguments, options, form)
         if len(image.devices()) != 1:
-            raise ValueError("pixkern: the array lies on several devices; use jax.device_put")
+            raise ValueError(f"{operation}: the array lies on several devices; use jax.device_put")
         # Under jit, a constant is filtered at once.
         with jax.ensure_compile_time_eval(), jax.default_device(image.device):
             pixels = image if image.dtype == dtype else image.astype(dtype)
-            options = {**options, "out": jnp.empty(result.shape, result.dtype)}
-            return jax.dlpack.from_dlpack(_Pending(operation, pixels, arguments, options))
+            options = {**options, "out": jnp.empty(outline.shape, outline.dtype)}
+            pending = _Pending(operation, pixels, arguments, options)
+            result = jax.dlpack.from_dlpack(pending, image.device)
+            if pending.handle is not None:
+                _fence(result, pixels, *pending.copies)
+            return result
 
 
 FRAMEWORK = _Jax()

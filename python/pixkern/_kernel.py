@@ -17,6 +17,8 @@ def _numbers(name: str, values: ArrayLike, axes: int) -> NDArray[np.float64]:
     try:
         array = to_numpy(values)
     except ValueError as error:
+        if not isinstance(values, (list, tuple)):
+            raise
         raise ValueError(f"Kernel: {name} has ragged rows; make them equal") from error
     if not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise TypeError(f"Kernel: {name} must hold real numbers, not {array.dtype}")
@@ -70,6 +72,11 @@ class Kernel(_core.Kernel):
         kernel._taps = across, down = _numbers("row", row, 1), _numbers("column", column, 1)
         _core.Kernel.__init__(kernel, across.tolist(), down.tolist(), scale, _pair(anchor))
         return kernel
+
+    @property
+    def taps(self) -> NDArray[np.float64]:
+        """A new table of the taps, before the scale."""
+        return self._taps[0].copy() if len(self._taps) == 1 else np.outer(*self._taps[::-1])
 
     def __reduce__(self) -> tuple[Callable[..., "Kernel"], tuple[Any, ...]]:
         # A public call on plain lists, which any later version can make.

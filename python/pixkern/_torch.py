@@ -20,31 +20,46 @@ def _recordable_stream(index: int, handle: int) -> Any:
     return None if handle != 0 and stream.stream_id == handle else stream
 
 
+def _check_no_gradient(tensor: Any) -> None:
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError("pixkern: there are no gradients; pass tensor.detach()")
+
+
+def _is_traced() -> bool:
+    if torch._C._len_torch_dispatch_stack():
+        from torch.fx.experimental.proxy_tensor import get_proxy_mode
+
+        return get_proxy_mode() is not None
+    return bool(torch._C._is_tracing())
+
+
 def _is_channels_last(image: Any, layout: Any) -> bool:
-    is_planar = layout in ("chw", "nchw") and len(layout) == image.ndim
-    return is_planar and 1 < image.shape[-3] <= 4 and image.stride(-3) == 1
+    is_planar = str(layout).lower() in ("chw", "nchw") and len(layout) == image.ndim
+    return is_planar and image.stride(-3) == 1 and 1 < image.shape[-3] <= 4
 
 
 class _Torch(Framework):
+    # Tensor.__dlpack__ orders streams, which takes longer than all the rest of a call.
+    export = staticmethod(to_dlpack)
+
     def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
+        _check_no_gradient(image)
+        if _is_traced():
+            raise RuntimeError(f"{operation}: a trace would leave this call out; use torch.compile")
+        if image.is_neg():  # Its memory holds other values than it does.
+            image = image.resolve_neg()
         # As in PyTorch's own operations, the result keeps that memory format, without a copy.
-        if _is_channels_last(image, options.get("layout")) and options.get("out") is None:
-            options = {**options, "layout": None}
-            return self.apply(operation, image.movedim(-3, -1), arguments, options).movedim(-1, -3)
+        layout = options.get("layout")
+        if layout and _is_channels_last(image, layout) and options.get("out") is None:
+            image, options = image.movedim(-3, -1), {**options, "layout": None}
+            return _core.run(operation, self, image, arguments, options).movedim(-1, -3)
         return _core.run(operation, self, image, arguments, options)
 
-    def export(self, array: Any) -> Any:
-        if array.requires_grad and torch.is_grad_enabled():
-            raise ValueError("pixkern: filters have no gradients; pass tensor.detach()")
-        if array.is_neg():  # Its memory holds other values than it does, so it needs packing.
-            return ()
-        # Tensor.__dlpack__ orders streams, which takes longer than all the rest of a call.
-        try:
-            return to_dlpack(array)
-        except (BufferError, RuntimeError) as error:
-            raise TypeError(f"pixkern: use a dense tensor on the CPU or CUDA: {error}") from None
-
-    def prepare_write(self, out: Any) -> None:
+    def prepare_out(self, out: Any) -> None:
+        self.check_kind(out)
+        _check_no_gradient(out)
+        if out.is_neg():
+            raise ValueError("pixkern: out is a negated view; use out.resolve_neg()")
         torch.autograd.graph.increment_version(out)
 
     def pack(self, array: Any) -> Any:
@@ -72,6 +87,7 @@ class _Torch(Framework):
         return super().dtype_name(dtype)
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
+        _check_no_gradient(array)
         held = array.float() if array.dtype == torch.bfloat16 else array
         host: NDArray[Any] = held.numpy(force=True)
         return host

@@ -1,19 +1,20 @@
 """Types for the signatures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import (
     Any,
     Concatenate,
     Literal,
     ParamSpec,
     Protocol,
+    SupportsFloat,
     TypedDict,
     TypeVar,
     cast,
     overload,
 )
 
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Layout = Literal["w", "hw", "hwc", "nhwc", "chw", "nchw", "nhw"]
 Rounding = Literal["nearest", "toward_zero"]
@@ -36,43 +37,47 @@ class FilterOptions(TypedDict, total=False):
     """
 
     border: Literal["constant", "replicate", "reflect", "mirror", "wrap"]
-    fill: float
+    fill: SupportsFloat
     extent: Literal["same", "valid", "full"]
     rounding: Rounding
     dtype: Any
     layout: Layout | None
-    device: str | None
+    device: Any
     out: Any
 
 
-class Tensor(Protocol):
-    """An array of PyTorch, CuPy or JAX."""
+# Each is known by a method that NumPy's arrays lack, since none of them need be installed.
+class _Torch(Protocol):
+    def data_ptr(self) -> int: ...
 
-    def __dlpack_device__(self) -> Any: ...
+
+class _CuPy(Protocol):
+    def reduced_view(self) -> Any: ...
 
 
-Array = TypeVar("Array", bound=Tensor)
+class _Jax(Protocol):
+    def block_until_ready(self) -> Any: ...
+
+
+class _Dask(Protocol):
+    def compute_chunk_sizes(self) -> Any: ...
+
+
+Array = TypeVar("Array", bound=_Torch | _CuPy | _Jax | _Dask)
 Parameters = ParamSpec("Parameters")
 
 
 class Operation(Protocol[Parameters]):
-    """A function that returns the same kind of array as it is given."""
+    """A function that returns the same kind of array as it is given, or else NumPy's."""
 
     @overload
-    def __call__(
-        self,
-        image: NDArray[Any] | Sequence[ArrayLike],
-        *args: Parameters.args,
-        **kwargs: Parameters.kwargs,
-    ) -> NDArray[Any]: ...
-    @overload
-    def __call__(
+    def __call__(  # type: ignore[overload-overlap]
         self, image: Array, *args: Parameters.args, **kwargs: Parameters.kwargs
     ) -> Array: ...
     @overload
     def __call__(
         self, image: object, *args: Parameters.args, **kwargs: Parameters.kwargs
-    ) -> Any: ...
+    ) -> NDArray[Any]: ...
 
 
 def operation(function: Callable[Concatenate[Any, Parameters], Any]) -> Operation[Parameters]:

@@ -24,14 +24,15 @@ def map_tiles(function: Callable[..., Any], array: Any, /, *args: Any, **kwargs:
     Args:
         function: A filter such as `pixkern.gaussian_blur`, or a function that combines filters
             and Dask's array operations.
-        array: A Dask array, or anything that `dask.array.asarray` takes, such as a Zarr array.
+        array: A Dask array, or anything that `dask.array.asarray` takes, such as a Zarr array,
+            whose own chunks are then the tiles.
 
     >>> import pixkern as pk
     >>> image = da.ones((8000, 8000), dtype="uint8", chunks=2000)
     >>> pk.dask.map_tiles(pk.box_blur, image, 101, extent="valid").shape
     (7900, 7900)
     """
-    array = da.asarray(array)
+    array = da.asarray(array, chunks=getattr(array, "chunks", None) or "auto")
     # A rehearsal without pixels stops any other function before it can load them.
     stand_in = da.from_delayed(delayed(_refuse)(), array.shape, array.dtype)
     if not isinstance(function(stand_in, *args, **kwargs), da.Array):

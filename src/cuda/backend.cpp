@@ -23,7 +23,7 @@ bool is_packed(const ConstView& view) {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(int index) : gpu_(index) {}
+  explicit CudaBackend(int index) : gpu_(index), lanes_(index) {}
 
   std::shared_ptr<void> allocate(std::int64_t bytes, const Stream& stream) const override {
     const CurrentDevice current(gpu_.index);
@@ -49,12 +49,10 @@ class CudaBackend final : public Backend {
 
   // A blocking stream, so that work on the default stream, such as an upload, is ordered with it.
   Stream create_stream() const override {
-    const CurrentDevice current(gpu_.index);
-    return cuda::create_stream(cudaStreamDefault);
+    return cuda::create_stream(gpu_.index, cudaStreamDefault);
   }
 
   std::shared_ptr<const Lane> borrow_lane(std::int64_t bytes) const override {
-    const CurrentDevice current(gpu_.index);
     return lanes_.borrow(bytes);
   }
 

@@ -59,10 +59,14 @@ int grid_size(std::int64_t blocks) {
   return static_cast<int>(blocks);
 }
 
-Stream create_stream(unsigned flags) {
+Stream create_stream(int index, unsigned flags) {
+  const CurrentDevice current(index);
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, flags), "create a stream");
-  return Stream(std::shared_ptr<CUstream_st>(stream, cudaStreamDestroy));
+  return Stream(std::shared_ptr<CUstream_st>(stream, [index](cudaStream_t ended) {
+    const CurrentDevice its_own(index);
+    cudaStreamDestroy(ended);
+  }));
 }
 
 // The index has been checked, so these fail only with the whole context, which the next call

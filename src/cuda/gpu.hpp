@@ -21,8 +21,7 @@ inline cudaStream_t native(const Stream& stream) {
   return static_cast<cudaStream_t>(stream.native());
 }
 
-/// On the current GPU.
-Stream create_stream(unsigned flags);
+Stream create_stream(int index, unsigned flags);
 
 /// Makes a GPU current on this thread, and puts the caller's back afterwards.
 class CurrentDevice {

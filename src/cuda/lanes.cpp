@@ -10,15 +10,9 @@ namespace pixkern::cuda {
 namespace {
 
 constexpr std::int64_t kMinPinnedBytes = 2 << 20;
-/// Anything larger goes through ordinary memory, which is not kept.
 constexpr std::int64_t kMaxPinnedBytes = 16 << 20;
 
-void provide(Lane& lane, std::int64_t bytes) {
-  if (bytes > kMaxPinnedBytes) {
-    lane.staging = backend_for(Device::cpu()).allocate(bytes, {});
-    lane.bytes = bytes;
-    return;
-  }
+void pin(Lane& lane, std::int64_t bytes) {
   const std::size_t size = std::bit_ceil<std::size_t>(std::max(bytes, kMinPinnedBytes));
   void* memory = nullptr;
   check(cudaMallocHost(&memory, size), "pin host memory");
@@ -28,23 +22,33 @@ void provide(Lane& lane, std::int64_t bytes) {
 
 }  // namespace
 
-Lane LanePool::take_idle() {
+std::shared_ptr<const Lane> LanePool::borrow(std::int64_t bytes) {
+  const CurrentDevice current(index_);
+  if (bytes > kMaxPinnedBytes) {
+    return std::make_shared<Lane>(Lane{create_stream(index_, cudaStreamNonBlocking),
+                                       backend_for(Device::cpu()).allocate(bytes, {}), bytes});
+  }
+  std::unique_ptr<Lane> lane = take_idle();
+  if (lane->bytes < bytes) pin(*lane, bytes);
+  return {lane.release(), [this](Lane* returned) { keep(std::unique_ptr<Lane>(returned)); }};
+}
+
+std::unique_ptr<Lane> LanePool::take_idle() {
   const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) return {create_stream(cudaStreamNonBlocking)};
-  Lane lane = std::move(idle_.back());
+  if (idle_.empty())
+    return std::make_unique<Lane>(Lane{create_stream(index_, cudaStreamNonBlocking)});
+  std::unique_ptr<Lane> lane = std::move(idle_.back());
   idle_.pop_back();
   return lane;
 }
 
-std::shared_ptr<const Lane> LanePool::borrow(std::int64_t bytes) {
-  auto lane = std::make_unique<Lane>(take_idle());
-  if (lane->bytes < bytes) provide(*lane, bytes);
-  return {lane.release(), [this](Lane* returned) {
-            const std::unique_ptr<Lane> owned(returned);
-            const std::scoped_lock lock(mutex_);
-            if (owned->bytes <= kMaxPinnedBytes && idle_.size() < Lane::kMaxKept)
-              idle_.push_back(std::move(*owned));
-          }};
+void LanePool::keep(std::unique_ptr<Lane> lane) {
+  if (const std::scoped_lock lock(mutex_); idle_.size() < Lane::kMaxKept) {
+    idle_.push_back(std::move(lane));
+    return;
+  }
+  const CurrentDevice current(index_);
+  lane.reset();
 }
 
 }  // namespace pixkern::cuda

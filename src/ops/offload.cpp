@@ -129,7 +129,7 @@ void offload(const ConstView& input, const View& output, const Footprint& footpr
   const auto threads =
       static_cast<int>(std::min<std::int64_t>({division.count(), thread_limit(), kMaxThreads}));
   std::atomic<std::int64_t> next = 0;
-  cpu::parallel_for(threads, threads, [&](std::int64_t /*thread*/) {
+  const auto work = [&] {
     std::optional<Trip> previous;
     for (std::int64_t index = next++; index < division.count(); index = next++) {
       const Span span = division[index];
@@ -141,6 +141,14 @@ void offload(const ConstView& input, const View& output, const Footprint& footpr
       previous.emplace(std::move(trip));
     }
     if (previous) previous->download();
+  };
+  cpu::parallel_for(threads, threads, [&](std::int64_t /*thread*/) {
+    try {
+      work();
+    } catch (...) {
+      next = division.count();  // The other threads stop too.
+      throw;
+    }
   });
 }
 

@@ -59,12 +59,18 @@ def test_any_cut_gives_the_same_pixels(function, border, layout, data):
     assert_same(result.compute(scheduler="synchronous"), expected)
 
 
-def test_each_image_keeps_its_sigma():
+@pytest.mark.parametrize("extent", ["same", "valid", "full"])
+def test_each_image_keeps_its_sigma(extent):
     pixels, sigmas = noise(5, 2, 40, 50, dtype=np.float64), [0.5, 3, 0, 1, 2]
-    tiles = da.from_array(pixels, (2, 1, 20, 20))
-    result = pk.dask.map_tiles(pk.gaussian_blur, tiles, sigmas, layout="nchw")
-    expected = pk.gaussian_blur(pixels, sigmas, layout="nchw")
-    np.testing.assert_allclose(result.compute(), expected, rtol=0, atol=2 * 2e-6 * 255, strict=True)
+    blur = partial(pk.gaussian_blur, sigma=sigmas, layout="nchw", extent=extent)
+    result = pk.dask.map_tiles(blur, da.from_array(pixels, (2, 1, 20, 20))).compute()
+    np.testing.assert_allclose(result, blur(pixels), rtol=0, atol=2 * 2e-6 * 255, strict=True)
+
+
+def test_the_chunk_size_is_kept():
+    tiles = da.zeros((100, 100, 3), chunks=(32, 4, 1))
+    assert pk.box_blur(tiles, 11).chunks == tiles.chunks
+    assert pk.box_blur(tiles, 31, extent="full").chunks[0] == (32, 32, 32, 32, 2)
 
 
 def test_filters_combine_with_each_other_and_with_dask():
@@ -88,6 +94,8 @@ def test_mistakes_are_refused_before_any_work():
         pk.dask.map_tiles(ndimage.gaussian_filter, terapixel, 2)
     with pytest.raises(ValueError, match="sigma is -1"):
         pk.dask.map_tiles(pk.gaussian_blur, terapixel, -1)
+    with pytest.raises(ValueError, match="no alpha channel"):
+        pk.dask.map_tiles(pk.premultiply, terapixel, 255)
     with pytest.raises(TypeError, match="no out"):
         pk.dask.map_tiles(pk.box_blur, terapixel, 3, out=terapixel)
     with pytest.raises(ValueError, match='layout="chw"'):
@@ -102,10 +110,12 @@ def test_zarr_to_zarr_on_a_cluster_of_processes(tmp_path, device):
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster,
-        distributed.Client(cluster),
+        distributed.Client(cluster) as client,
     ):
+        client.run(pk.set_thread_limit, 1)
         for border in ("mirror", "wrap"):
             result = pk.dask.map_tiles(pk.convolve, stored, KERNEL, border=border, device=device)
+            assert result.chunksize == stored.chunks
             result.to_zarr(tmp_path / border)
             expected = pk.convolve(pixels, KERNEL, border=border)
             assert_same(zarr.open(tmp_path / border, mode="r")[:], expected)

@@ -34,7 +34,7 @@ def test_images(image, error, words):
     [
         ({"mode": "wrap"}, TypeError, "correlate: there is no option 'mode'.*border"),
         ({"border": "edge"}, ValueError, "border is 'edge'; use one of.*'replicate'"),
-        ({"border": 1}, TypeError, "border is 1; use a string"),
+        ({"border": 1}, TypeError, "border is 1; use one of 'constant'"),
         ({"fill": "red"}, TypeError, "fill is 'red'; use a number"),
         ({"fill": 256}, ValueError, "the fill 256 does not fit"),
         ({"extent": "half"}, ValueError, "'valid'"),
@@ -42,6 +42,7 @@ def test_images(image, error, words):
         ({"layout": "whc"}, ValueError, "'nchw'"),
         ({"layout": "chw"}, ValueError, r"3 axes.*\(8, 9\)"),
         ({"device": "gpu"}, ValueError, "names no device"),
+        ({"device": "\ud800"}, ValueError, "names no device"),
         ({"device": "cuda:99"}, RuntimeError, "cuda:99 is not available"),
         ({"out": noise(9, 8)}, ValueError, r"\(9, 8\) but the result has \(8, 9\)"),
         ({"out": np.zeros((8, 9))}, TypeError, "out has the dtype float64"),

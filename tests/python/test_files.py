@@ -25,7 +25,7 @@ def test_quality_and_profile_reach_the_file(tmp_path):
     stored, found = pk.Metadata(bytes(range(256))), pk.Metadata()
     pk.write(tmp_path / "fine.jpg", noise(64, 64, 3), metadata=stored)
     pk.write(tmp_path / "coarse.jpg", noise(64, 64, 3), quality=10, metadata=stored)
-    assert pk.read(tmp_path / "fine.jpg", found).shape == (64, 64, 3) and found == stored
+    assert pk.read(tmp_path / "fine.jpg", metadata=found).shape == (64, 64, 3) and found == stored
     assert os.path.getsize(tmp_path / "coarse.jpg") < os.path.getsize(tmp_path / "fine.jpg") / 2
 
 
@@ -41,6 +41,8 @@ def test_failures(tmp_path):
     (tmp_path / "text.png").write_text("text")
     with pytest.raises(OSError, match="text.png: it is not a PNG"):
         pk.read(tmp_path / "text.png")
+    with pytest.raises(TypeError, match="pixkern.Metadata"):
+        pk.read(tmp_path / "text.png", metadata={})
     with pytest.raises(IsADirectoryError):
         pk.read(tmp_path)
     with pytest.raises(FileNotFoundError, match="does not exist"):
@@ -49,6 +51,6 @@ def test_failures(tmp_path):
         pk.write(f"{tmp_path}/text.png\0.png", noise(2, 2))
     with pytest.raises(ValueError, match="cannot hold float32"):
         pk.write(tmp_path / "text.png", np.float32([[1]]))
-    with pytest.raises(TypeError, match="float64 pixels could lose"):
+    with pytest.raises(TypeError, match="float64 pixels are not converted"):
         pk.write(tmp_path / "a.npy", np.float64([[0.1]]))
     assert [path.read_text() for path in tmp_path.iterdir()] == ["text"]

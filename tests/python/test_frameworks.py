@@ -21,8 +21,9 @@ def on_jax(device):
 
 def test_gradients_are_never_dropped_quietly(torch):
     leaf = torch.nn.Parameter(torch.tensor(PIXELS))
-    with pytest.raises(ValueError, match="detach"):
-        pk.correlate(leaf, KERNEL)
+    for image, taps in ((leaf, KERNEL), (PIXELS, leaf)):
+        with pytest.raises(ValueError, match="detach"):
+            pk.correlate(image, taps)
     with torch.no_grad():
         assert_same(pk.correlate(leaf, KERNEL).numpy(), pk.correlate(PIXELS, KERNEL))
 
@@ -39,9 +40,23 @@ def test_unusual_tensors(torch):
     assert_same(pk.shift(torch._neg_view(tensor), 0, 0).numpy(), -PIXELS)
     with torch.inference_mode():
         assert_same(pk.shift(tensor, 0, 0, out=torch.empty_like(tensor)).numpy(), PIXELS)
-    for other in (tensor.to_sparse(), tensor.to("meta")):
-        with pytest.raises(TypeError, match="dense tensor on the CPU or CUDA"):
-            pk.shift(other, 0, 0)
+    with pytest.raises(TypeError, match="dense array on the CPU or a CUDA GPU"):
+        pk.shift(tensor.to("meta"), 0, 0)
+    with pytest.raises(RuntimeError, match="storage"):
+        pk.shift(tensor.to_sparse(), 0, 0)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_traces_are_refused_but_compiling_works(torch):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    def blur(image):
+        return pk.box_blur(image + 1, 3) * 2
+
+    for trace in (lambda image: torch.jit.trace(blur, image), make_fx(blur)):
+        with pytest.raises(RuntimeError, match="a trace would leave this call out"):
+            trace(torch.tensor(PIXELS))
+    assert_same(torch.compile(blur, backend="eager")(torch.tensor(PIXELS)).numpy(), blur(PIXELS))
 
 
 def test_channels_last_is_kept(torch, device):

@@ -23,7 +23,7 @@ def facts(kernel):
 def test_facts():
     assert facts(pk.Kernel([[1, 2, 1], [2, 4, 2]], 4)) == (3, 2, (1, 1), 4, 3, True, True)
     assert facts(pk.Kernel([0.5, -0.5], "sum", [0, 0])) == (2, 1, (0, 0), 1, 0, True, False)
-    assert facts(pk.Kernel.separable([[1], [3]], [1]))[:2] == (2, 1)
+    assert pk.Kernel.separable([[1], [3]], [1, 2, 0]).taps.tolist() == [[1, 3], [2, 6], [0, 0]]
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -50,7 +50,7 @@ def test_the_stored_forms_of_a_kernel_last():
 def test_a_kernel_keeps_its_own_taps():
     taps = np.ones((1, 2))
     kernel = pk.Kernel(taps)
-    taps[:] = 5
+    taps[:] = kernel.taps[:] = 5
     assert kernel.gain == copy.copy(kernel).gain == 2
 
 

@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from conftest import KERNEL, assert_same, noise
+from conftest import KERNEL, assert_same, noise, require
 
 import pixkern as pk
 
@@ -80,16 +80,31 @@ assert os.wait()[1] == 0 and blurs(device="cuda")
 def test_exiting_while_threads_filter():
     script = """
 kernel = pk.Kernel([1])
-for _ in range(3):
-    threading.Thread(target=keep_filtering, daemon=True).start()
+def keep_converting():
+    real, out = image.astype(float), np.empty(image.shape[::-1], np.float32).T
+    while True:
+        pk.correlate(real, kernel, out=out)
+for work in (keep_filtering, keep_converting, keep_converting):
+    threading.Thread(target=work, daemon=True).start()
 print(blurs())
 """
-    for _ in range(5):
+    for _ in range(10):
         assert run(script) == "True"
 
 
 def test_importing_loads_no_framework():
     assert run("print({'torch', 'cupy', 'jax', 'dask'} & set(sys.modules))") == "set()"
+
+
+def test_jax_results_stay_on_their_device():
+    require("jax")
+    script = """
+import jax
+jax.config.update("jax_platforms", "cpu")
+jax.config.update("jax_num_cpu_devices", 2)
+print(pk.box_blur(jax.device_put(image, jax.devices()[1]), 3).device.id)
+"""
+    assert run(script) == "1"
 
 
 def test_the_thread_limit():

@@ -143,14 +143,25 @@ def test_jax_producer_and_consumer(jax_delay):
     assert_same(np.asarray(result), EXPECTED + 1)
 
 
-def test_jax_keeps_a_dropped_input_from_its_next_work():
+@pytest.mark.parametrize("fate", ["deleted", "donated"])
+def test_jax_does_not_overwrite_an_input_that_is_being_read(fate):
     kind = kind_named("jax-cuda")
     source, slow = kind.put(PIXELS.astype(np.int32)), pk.Kernel(noise(201, 201), "sum")
     expected = np.asarray(pk.correlate(source, slow))
-    for _ in range(3):
+    clear = kind.library.jit(lambda array: array & 256, donate_argnums=0)
+    for _ in range(4):
         image = source + 0
         result = pk.correlate(image, slow)
-        image.delete()
+        clear(image) if fate == "donated" else image.delete()
         others = [source * 0 for _ in range(8)]
         assert_same(np.asarray(result), expected)
         assert not any(other.any() for other in others)
+
+
+def test_jax_memory_stays_bounded_while_the_gpu_lags():
+    kind = kind_named("jax-cuda")
+    image, slow = kind.put(PIXELS.astype(np.int32)), pk.Kernel(noise(61, 61), "sum")
+    before = image.device.memory_stats()["bytes_in_use"]
+    for _ in range(300):
+        image = pk.correlate(image, slow)
+        assert image.device.memory_stats()["bytes_in_use"] < before + 20 * image.nbytes

@@ -1,0 +1,68 @@
+#include "framework.hpp"
+
+#include <nanobind/stl/string_view.h>
+
+#include "gil.hpp"
+
+namespace pixkern::python {
+namespace {
+
+/// Python finds a method faster by an interned name. Each lasts as long as the process.
+nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
+nb::object call(nb::handle self, nb::handle method, const auto&... arguments) {
+  PyObject* result = parking_at_exit([&] {
+    return PyObject_CallMethodObjArgs(self.ptr(), method.ptr(), arguments.ptr()..., nullptr);
+  });
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+}  // namespace
+
+std::optional<Tensor> Framework::borrow(nb::handle array, Tensor::Access access) const {
+  static const nb::handle method = interned("export");
+  try {
+    return Tensor::borrow(call(self_, method, array), access);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_BufferError)) throw;
+    fail_type("{}; use a dense array on the CPU or a CUDA GPU", shown(error.value()));
+  }
+}
+
+void Framework::prepare_out(nb::handle out) const {
+  static const nb::handle method = interned("prepare_out");
+  call(self_, method, out);
+}
+
+nb::object Framework::pack(nb::handle array) const {
+  static const nb::handle method = interned("pack");
+  return call(self_, method, array);
+}
+
+nb::object Framework::empty(nb::handle like, const Layout& layout, PixelType type) const {
+  static const nb::handle method = interned("empty");
+  return call(self_, method, like, layout.sizes(), nb::cast(name_of(type)));
+}
+
+void Framework::assign(nb::handle out, nb::handle result) const {
+  static const nb::handle method = interned("assign");
+  call(self_, method, out, result);
+}
+
+Stream Framework::stream(Device device, nb::handle image, nb::handle out) const {
+  static const nb::handle method = interned("stream");
+  const nb::object handle = call(self_, method, nb::int_(device.index()), image, out);
+  return Stream::borrow(PyLong_AsVoidPtr(handle.ptr()));
+}
+
+PixelType Framework::pixel_type(nb::handle dtype) const {
+  static const nb::handle method = interned("dtype_name");
+  const nb::object spelled = call(self_, method, dtype);
+  for (const auto& [name, type] : kPixelTypeNames) {
+    if (name == text("dtype", spelled)) return type;
+  }
+  fail_type("{}; use one of {}", describe("dtype", spelled), listed(kPixelTypeNames));
+}
+
+}  // namespace pixkern::python

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "arrays.hpp"
+
+namespace pixkern::python {
+
+/// Calls the methods of a pixkern._framework.Framework, which knows one kind of array.
+class Framework {
+ public:
+  explicit Framework(nb::handle self) : self_(self) {}
+
+  /// Empty if DLPack cannot describe the array so.
+  std::optional<Tensor> borrow(nb::handle array, Tensor::Access access) const;
+  void prepare_out(nb::handle out) const;
+  nb::object pack(nb::handle array) const;
+  nb::object empty(nb::handle like, const Layout& layout, PixelType type) const;
+  void assign(nb::handle out, nb::handle result) const;
+  Stream stream(Device device, nb::handle image, nb::handle out) const;
+  PixelType pixel_type(nb::handle dtype) const;
+
+ private:
+  nb::handle self_;
+};
+
+}  // namespace pixkern::python

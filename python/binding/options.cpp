@@ -1,0 +1,33 @@
+#include "options.hpp"
+
+namespace pixkern::python {
+
+Options::Options(const nb::dict& keywords, Framework framework) {
+  for (const auto [key, value] : keywords) {
+    const std::string_view name = text("a keyword", key);
+    if (name == "out") {
+      out = value;
+    } else if (name == "layout") {
+      layout = value;
+    } else if (name == "border") {
+      filter.border = choice(name, value, kBorderNames);
+    } else if (name == "fill") {
+      filter.fill = number(name, value);
+    } else if (name == "extent") {
+      filter.extent = choice(name, value, kExtentNames);
+    } else if (name == "rounding") {
+      filter.rounding = choice(name, value, kRoundingNames);
+    } else if (name == "dtype") {
+      if (!value.is_none()) filter.dtype = framework.pixel_type(value);
+    } else if (name == "device") {
+      if (!value.is_none()) filter.device = Device::parse(shown(value));
+    } else {
+      fail_type(
+          "there is no option '{}'; the shared ones are border, fill, extent, rounding, dtype, "
+          "layout, device and out",
+          name);
+    }
+  }
+}
+
+}  // namespace pixkern::python
