@@ -106,7 +106,8 @@ TEST(Offloading, NeverRunsSomewhereElse) {
 TEST(Plans, StateTheResultAndRunLikeTheCall) {
   const Image input = image_of(Random(6).pixels({40, 30, 3}));
   const Format format = input.format();
-  const auto expect = [&](const Plan& plan, const Image& expected, std::vector<int> footprint) {
+  const auto expect = [&](const Plan& plan, const Image& expected,
+                          const std::vector<int>& footprint) {
     const auto [left, top, width, height] = plan.footprint;
     EXPECT_EQ((std::vector{left, top, width, height}), footprint);
     Image output(plan.result.type, plan.result.shape);

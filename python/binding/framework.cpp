@@ -11,10 +11,10 @@ namespace {
 nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
 
 nb::object call(nb::handle self, nb::handle method, const auto&... arguments) {
-  PyObject* result = parking_at_exit([&] {
+  const nb::handle result = parking_at_exit([&] {
     return PyObject_CallMethodObjArgs(self.ptr(), method.ptr(), arguments.ptr()..., nullptr);
   });
-  if (result == nullptr) throw nb::python_error();
+  if (!result.is_valid()) throw nb::python_error();
   return nb::steal(result);
 }
 

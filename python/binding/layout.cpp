@@ -43,8 +43,8 @@ Layout::Layout(Sizes sizes, nb::handle name) : name_(find_layout(sizes, name)) {
         "move "
         "their axis before the height",
         describe(sizes), channels, kMaxChannels,
-        sizes.size() == 3 ? "layout=\"chw\" for colour planes, or layout=\"nhw\" for a grey stack"
-                          : "layout=\"nchw\" if the channels come second");
+        sizes.size() == 3 ? R"(layout="chw" for colour planes, or layout="nhw" for a grey stack)"
+                          : R"(layout="nchw" if the channels come second)");
   }
   shape_ = {pick(sizes, 'w', 1), pick(sizes, 'h', 1), static_cast<int>(channels),
             pick(sizes, 'n', 1) * planes_};

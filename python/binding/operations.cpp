@@ -60,7 +60,7 @@ Plan shift(const Request& request) {
 }
 
 /// The plan of a function that keeps the shape and allocates its result.
-Plan pixelwise(const Request& request, auto function) {
+Plan pixelwise(const Request& request, const auto& function) {
   const Shape& shape = request.layout.shape();
   // One pixel has the arguments checked, and shows the result's type.
   const std::int32_t zeros[4] = {};

@@ -48,7 +48,8 @@ class CpuBackend final : public Backend {
 constexpr CpuBackend kBackend;
 
 // A child would wait for ever on a static that another thread was making at the fork.
-[[maybe_unused]] const int fork_handler = pthread_atfork([] { row_kernels(); }, nullptr, nullptr);
+void finish_statics() { row_kernels(); }
+[[maybe_unused]] const int fork_handler = pthread_atfork(finish_statics, nullptr, nullptr);
 
 }  // namespace
 

@@ -53,9 +53,9 @@ void cpu::parallel_for(std::int64_t count, int threads,
     for (std::int64_t turn = worker; turn < worker + workers; ++turn) {
       const std::int64_t range = turn % workers;
       const std::int64_t first = range * count / workers;
-      const std::int64_t size = (range + 1) * count / workers - first;
-      for (std::int64_t next = 0; taken[range] < size && (next = taken[range]++) < size;)
-        body(first + next);
+      const std::int64_t end = (range + 1) * count / workers;
+      for (auto index = first + taken[range]++; index < end; index = first + taken[range]++)
+        body(index);
     }
   };
   tbb::parallel_for(std::int64_t{0}, workers, work, tbb::simple_partitioner());

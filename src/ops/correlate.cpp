@@ -44,7 +44,7 @@ void check_fill(std::string_view operation, PixelType type, double fill) {
 void check_input(std::string_view operation, const ConstView& input, const FilterOptions& options) {
   check_view(operation, "input", input);
   check_fill(operation, input.type, options.fill);
-  if (input.device != Device::cpu() && options.device.value_or(input.device) != input.device) {
+  if (options.device && *options.device != input.device && input.device != Device::cpu()) {
     fail("{}: the input is on {} but device is {}; only host pixels travel, so leave device out",
          operation, input.device.name(), options.device->name());
   }

@@ -39,7 +39,7 @@ class Division {
         portion_bytes(std::max(input.format().bytes(), output.format().bytes())) /
         std::max(input.row_bytes(), output.row_bytes());
     // Neighbouring portions both send the rows between them; keep that to a quarter.
-    const std::int64_t rows = std::max<std::int64_t>({fitting, 4 * (footprint_rows - 1L), 1});
+    const auto rows = std::max<std::int64_t>({fitting, 4 * (footprint_rows - 1L), 1});
     rows_ = divide_up(height_, static_cast<int>(divide_up<std::int64_t>(height_, rows)));
     images_ = static_cast<int>(
         std::max<std::int64_t>(fitting / std::max(input.shape.height, output.shape.height), 1));
