@@ -17,12 +17,17 @@ Array make_array(Framework framework, nb::handle like, const Layout& layout, Pix
   return {std::move(object), *std::move(tensor), layout, *view};
 }
 
-std::optional<Array> try_borrow(Framework framework, nb::object image, nb::handle layout_name) {
+std::optional<Array> try_borrow(Framework framework, nb::object image, nb::handle layout_name,
+                                Order order) {
   auto tensor = framework.borrow(image, Tensor::Access::read);
   if (!tensor) return std::nullopt;
   const Layout layout(tensor->sizes(), layout_name);
   if (const auto view = tensor->view(layout))
     return Array{std::move(image), *std::move(tensor), layout, *view};
+  if (const auto other = layout.channels_last(); other && order == Order::any) {
+    if (const auto view = tensor->view(*other))
+      return Array{std::move(image), *std::move(tensor), *other, *view};
+  }
   // On the host the library packs several times faster than the frameworks do.
   const auto type = tensor->type();
   if (!type || tensor->device() != Device::cpu()) return std::nullopt;
@@ -65,9 +70,9 @@ int reach(int first, int count) { return std::max({-first, first + count - 1, 0}
 
 }  // namespace
 
-Array Array::borrow(Framework framework, nb::handle image, nb::handle layout) {
-  auto input = try_borrow(framework, nb::borrow(image), layout);
-  if (!input) input = try_borrow(framework, framework.pack(image), layout);
+Array Array::borrow(Framework framework, nb::handle image, nb::handle layout, Order order) {
+  auto input = try_borrow(framework, nb::borrow(image), layout, order);
+  if (!input) input = try_borrow(framework, framework.pack(image), layout, order);
   if (!input) fail_type("the image has no dense form that DLPack can describe");
   return *std::move(input);
 }
@@ -77,7 +82,8 @@ nb::object run(std::string_view operation, nb::handle methods, nb::handle image,
   return naming(operation, [&] {
     const Framework framework(methods);
     auto [options, layout_name, out] = Options(keywords, framework);
-    const Array input = Array::borrow(framework, image, layout_name);
+    const Array input =
+        Array::borrow(framework, image, layout_name, out.is_none() ? Order::any : Order::as_named);
     const auto given = out.is_none() ? std::optional<Tensor>() : borrow_out(framework, out, input);
     if (given && !options.dtype) options.dtype = given->type();
     if (input.view.device != Device::cpu())

@@ -7,10 +7,14 @@
 
 namespace pixkern::python {
 
+/// Whether planes may be interleaved in memory. A new result is then laid out likewise.
+enum class Order { as_named, any };
+
 /// A framework's array, as the library sees it.
 struct Array {
   /// The caller's memory, or else a packed copy.
-  static Array borrow(Framework framework, nb::handle image, nb::handle layout);
+  static Array borrow(Framework framework, nb::handle image, nb::handle layout,
+                      Order order = Order::as_named);
 
   nb::object object;
   Tensor tensor;

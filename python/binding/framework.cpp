@@ -41,8 +41,10 @@ nb::object Framework::pack(nb::handle array) const {
 }
 
 nb::object Framework::empty(nb::handle like, const Layout& layout, PixelType type) const {
-  static const nb::handle method = interned("empty");
-  return call(self_, method, like, layout.sizes(), nb::cast(name_of(type)));
+  static const nb::handle contiguous = interned("empty");
+  static const nb::handle channels_last = interned("empty_channels_last");
+  return call(self_, layout.is_channels_last() ? channels_last : contiguous, like, layout.sizes(),
+              nb::cast(name_of(type)));
 }
 
 void Framework::assign(nb::handle out, nb::handle result) const {

@@ -40,8 +40,7 @@ Layout::Layout(Sizes sizes, nb::handle name) : name_(find_layout(sizes, name)) {
   if (channels > kMaxChannels) {
     fail_value(
         "the shape {} would have {} channels, and the limit is {}; pass {}. For more channels, "
-        "move "
-        "their axis before the height",
+        "move their axis before the height",
         describe(sizes), channels, kMaxChannels,
         sizes.size() == 3 ? R"(layout="chw" for colour planes, or layout="nhw" for a grey stack)"
                           : R"(layout="nchw" if the channels come second)");
@@ -59,6 +58,14 @@ std::int64_t Layout::size_along(char axis) const {
   if (axis == 'n') return shape_.batch / planes_;
   if (axis == 'c') return shape_.channels * planes_;
   return axis == 'h' ? shape_.height : shape_.width;
+}
+
+std::optional<Layout> Layout::channels_last() const {
+  if (planes_ < 2 || planes_ > kMaxChannels) return std::nullopt;
+  Layout result = *this;
+  result.shape_ = {shape_.width, shape_.height, static_cast<int>(planes_), size_along('n')};
+  result.planes_ = 1;
+  return result;
 }
 
 Layout Layout::resized(const Shape& shape) const {
@@ -94,7 +101,7 @@ std::optional<View> Layout::view(void* data, PixelType type, Device device, Size
   const std::int64_t image = stride(planes_ > 1 ? 'c' : 'n', row * shape_.height);
   const int size = size_of(type);
   const bool fits =
-      (is_planar() || stride('c', 1) == 1) && stride('w', shape_.channels) == shape_.channels &&
+      (planes_ > 1 || stride('c', 1) == 1) && stride('w', shape_.channels) == shape_.channels &&
       row >= shape_.row_samples() && image >= (shape_.height - 1) * row + shape_.row_samples() &&
       stride('n', planes_ * image) == planes_ * image &&
       reinterpret_cast<std::uintptr_t>(data) % size == 0;

@@ -23,6 +23,10 @@ class Layout {
   /// Of each of the caller's images.
   std::int64_t planes() const { return planes_; }
 
+  /// The same axes where the planes are interleaved in memory, if a view could have that many.
+  std::optional<Layout> channels_last() const;
+  bool is_channels_last() const { return is_planar() && shape_.channels > 1; }
+
   /// The same axes, for a result.
   Layout resized(const Shape& shape) const;
   nb::tuple sizes() const;

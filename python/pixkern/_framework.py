@@ -65,6 +65,11 @@ class Framework:
         """A contiguous array on the same device."""
         return np.empty(shape, DTYPES[dtype])
 
+    def empty_channels_last(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        """The same for a shape (..., C, H, W), with the channels interleaved in memory."""
+        interleaved = self.empty(like, (*shape[:-3], *shape[-2:], shape[-3]), dtype)
+        return interleaved.swapaxes(-1, -2).swapaxes(-2, -3)
+
     def stream(self, index: int, image: Any, out: Any) -> int:
         """The cudaStream_t on which to queue work on these arrays. `out` may be None."""
         raise TypeError("pixkern: NumPy arrays must be in host memory")

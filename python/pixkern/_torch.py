@@ -33,11 +33,6 @@ def _is_traced() -> bool:
     return bool(torch._C._is_tracing())
 
 
-def _is_channels_last(image: Any, layout: Any) -> bool:
-    is_planar = str(layout).lower() in ("chw", "nchw") and len(layout) == image.ndim
-    return is_planar and image.stride(-3) == 1 and 1 < image.shape[-3] <= 4
-
-
 class _Torch(Framework):
     # Tensor.__dlpack__ orders streams, which takes longer than all the rest of a call.
     export = staticmethod(to_dlpack)
@@ -48,11 +43,6 @@ class _Torch(Framework):
             raise RuntimeError(f"{operation}: a trace would leave this call out; use torch.compile")
         if image.is_neg():  # Its memory holds other values than it does.
             image = image.resolve_neg()
-        # As in PyTorch's own operations, the result keeps that memory format, without a copy.
-        layout = options.get("layout")
-        if layout and _is_channels_last(image, layout) and options.get("out") is None:
-            image, options = image.movedim(-3, -1), {**options, "layout": None}
-            return _core.run(operation, self, image, arguments, options).movedim(-1, -3)
         return _core.run(operation, self, image, arguments, options)
 
     def prepare_out(self, out: Any) -> None:
@@ -70,6 +60,11 @@ class _Torch(Framework):
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         return like.new_empty(*shape, dtype=_DTYPES[dtype])
+
+    def empty_channels_last(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        channels, height, width = shape[-3:]
+        strides = height * width * channels, 1, width * channels, channels
+        return like.new_empty_strided(shape, strides[-len(shape) :], dtype=_DTYPES[dtype])
 
     def stream(self, index: int, image: Any, out: Any) -> int:
         # The public torch.cuda.current_stream makes an object, at ten times the cost.

@@ -150,6 +150,17 @@ def test_planes_with_gaps(mutable_kind):
         assert_same(mutable_kind.get(result), expected)
 
 
+@pytest.mark.parametrize("layout", ["chw", "nchw"])
+def test_planes_that_are_interleaved_in_memory_stay_so(mutable_kind, layout):
+    pixels, library = noise(*(2, 20, 30, 3)[-len(layout) :]), mutable_kind.library
+    planes = library.moveaxis(mutable_kind.put(pixels), -1, -3)
+    result = library.moveaxis(FILTERS["correlate"](planes, layout=layout), -3, -1)
+    assert_same(mutable_kind.get(result), FILTERS["correlate"](pixels))
+    assert result.is_contiguous() if mutable_kind.module == "torch" else result.flags.c_contiguous
+    pk.correlate(planes, KERNEL, layout=layout, out=planes)
+    assert_same(mutable_kind.get(library.moveaxis(planes, -3, -1)), pk.correlate(pixels, KERNEL))
+
+
 def test_the_planes_of_an_image_share_its_sigma(kind):
     pixels, sigmas = noise(3, 2, 20, 30, dtype=np.float32), np.float32([0.5, 0, 2])
     result = kind.get(pk.gaussian_blur(kind.put(pixels), kind.put(sigmas), layout="nchw"))

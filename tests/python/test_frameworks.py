@@ -59,14 +59,6 @@ def test_traces_are_refused_but_compiling_works(torch):
     assert_same(torch.compile(blur, backend="eager")(torch.tensor(PIXELS)).numpy(), blur(PIXELS))
 
 
-def test_channels_last_is_kept(torch, device):
-    batch = torch.tensor(noise(2, 3, 8, 9), device=device).to(memory_format=torch.channels_last)
-    result = pk.shift(batch, 1, 0, border="wrap", layout="nchw")
-    assert torch.equal(result, batch.roll(1, 3)) and result.stride() == batch.stride()
-    pk.shift(batch, 1, 0, border="wrap", layout="nchw", out=batch)
-    assert torch.equal(batch, result)
-
-
 def test_a_transposed_buffer_in_jax(torch, on_jax):
     image = on_jax.library.dlpack.from_dlpack(torch.tensor(PIXELS, device=on_jax.device).T)
     assert_same(on_jax.get(pk.shift(image, 0, 0)), PIXELS.T)
