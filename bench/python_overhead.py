@@ -5,8 +5,10 @@ import json
 import statistics
 import subprocess
 import timeit
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ ARGUMENTS = {
 KERNEL = pk.Kernel([[0, -1, 0], [-1, 6, -1], [0, -1, 0]], 2)
 #: Few enough for a GPU's queue never to fill.
 CALLS = 200
+TURNS = 9
 
 
 def images() -> Iterator[tuple[str, str, Any, Callable[[], object]]]:
@@ -48,28 +51,38 @@ def images() -> Iterator[tuple[str, str, Any, Callable[[], object]]]:
         yield "JAX", "cuda:0" if has_gpu else "cpu", jax.numpy.array(pixels), jax.effects_barrier
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--programs", type=Path, default="build", help="the folder of tiny_calls")
-    native = json.loads(
-        subprocess.check_output(parser.parse_args().programs.resolve() / "tiny_calls")
-    )
-
-    print(f"{'':28}" + "".join(f"{name:>15}" for name in ARGUMENTS))
-    for device, times in native.items():
-        print(f"{'C++ on ' + device:28}" + "".join(f"{times[name]:15.2f}" for name in ARGUMENTS))
+def timers() -> Iterator[tuple[str, str, str, timeit.Timer]]:
+    """Each one's row, device and filter."""
     for framework, device, image, wait in images():
         for option in [""] if framework == "JAX" else ["", "out=out"]:
-            print(f"{f'+ {framework} on {device} {option}':28}", end="")
             for name, arguments in ARGUMENTS.items():
                 names = {"pk": pk, "image": image, "kernel": KERNEL}
                 names["out"] = eval(f"pk.{name}(image, {arguments})", names)
                 timer = timeit.Timer(
                     f"pk.{name}(image, {arguments}, {option})", wait, globals=names
                 )
-                time = 1e6 * statistics.median(timer.repeat(51, CALLS)) / CALLS
-                print(f"{time - native[device][name]:15.2f}", end="")
-            print(flush=True)
+                yield f"+ {framework} on {device} {option}", device, name, timer
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--programs", type=Path, default="build", help="the folder of tiny_calls")
+    program = parser.parse_args().programs.resolve() / "tiny_calls"
+
+    # All cases take turns, so that a busy moment on the machine weighs on none of them alone.
+    table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    cases = list(timers())
+    for _ in range(TURNS):
+        native = json.loads(subprocess.check_output(program))
+        for device, name in product(native, ARGUMENTS):
+            table[f"C++ on {device}"][name].append(native[device][name])
+        for row, device, name, timer in cases:
+            time = 1e6 * statistics.median(timer.repeat(5, CALLS)) / CALLS
+            table[row][name].append(time - native[device][name])
+
+    print(f"{'':28}" + "".join(f"{name:>15}" for name in ARGUMENTS))
+    for row, times in table.items():
+        print(f"{row:28}" + "".join(f"{statistics.median(each):15.2f}" for each in times.values()))
 
 
 if __name__ == "__main__":

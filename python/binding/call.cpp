@@ -11,7 +11,8 @@ namespace {
 
 Array make_array(Framework framework, nb::handle like, const Layout& layout, PixelType type) {
   nb::object object = framework.empty(like, layout, type);
-  auto tensor = framework.borrow(object, Tensor::Access::write);
+  // It is new, so it needs none of the slower check that it may be written to.
+  auto tensor = framework.borrow(object, Tensor::Access::read);
   const auto view = tensor ? tensor->view(layout) : std::nullopt;
   if (!tensor || !view) throw std::logic_error("pixkern: a new array is not packed");
   return {std::move(object), *std::move(tensor), layout, *view};

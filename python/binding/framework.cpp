@@ -1,6 +1,6 @@
 #include "framework.hpp"
 
-#include <nanobind/stl/string_view.h>
+#include <array>
 
 #include "gil.hpp"
 
@@ -9,6 +9,13 @@ namespace {
 
 /// Python finds a method faster by an interned name. Each lasts as long as the process.
 nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
+nb::handle python_name_of(PixelType type) {
+  static std::array<nb::handle, std::size(kPixelTypeNames)> names;
+  nb::handle& name = names[static_cast<int>(type)];
+  if (!name.is_valid()) name = interned(std::string(name_of(type)).c_str());
+  return name;
+}
 
 nb::object call(nb::handle self, nb::handle method, const auto&... arguments) {
   const nb::handle result = parking_at_exit([&] {
@@ -44,7 +51,7 @@ nb::object Framework::empty(nb::handle like, const Layout& layout, PixelType typ
   static const nb::handle contiguous = interned("empty");
   static const nb::handle channels_last = interned("empty_channels_last");
   return call(self_, layout.is_channels_last() ? channels_last : contiguous, like, layout.sizes(),
-              nb::cast(name_of(type)));
+              python_name_of(type));
 }
 
 void Framework::assign(nb::handle out, nb::handle result) const {
