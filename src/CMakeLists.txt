@@ -1,10 +1,10 @@
 add_library(pixkern_objects OBJECT
-  core/correlation.cpp core/device.cpp core/fixed_point.cpp core/image.cpp core/kernel.cpp
-  core/taps.cpp core/view.cpp
-  ops/alpha.cpp ops/copy_strided.cpp ops/correlate.cpp ops/devices.cpp ops/named_filters.cpp
-  ops/offload.cpp
-  cpu/backend.cpp cpu/box.cpp cpu/correlate.cpp cpu/parallel.cpp cpu/row_kernels.cpp
-  cpu/row_plan.cpp cpu/tiles.cpp
+  core/bilateral.cpp core/correlation.cpp core/device.cpp core/fixed_point.cpp core/image.cpp
+  core/kernel.cpp core/taps.cpp core/view.cpp
+  ops/alpha.cpp ops/bilateral.cpp ops/checks.cpp ops/copy_strided.cpp ops/correlate.cpp
+  ops/devices.cpp ops/named_filters.cpp ops/offload.cpp
+  cpu/backend.cpp cpu/bilateral.cpp cpu/bilateral_kernels.cpp cpu/box.cpp cpu/correlate.cpp
+  cpu/parallel.cpp cpu/row_kernels.cpp cpu/row_plan.cpp cpu/tiles.cpp
   cuda/band_plan.cpp cuda/choice.cpp
   io/file.cpp io/io.cpp io/jpeg.cpp io/npy.cpp io/orientation.cpp io/png.cpp io/pnm.cpp)
 set_target_properties(pixkern_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -21,11 +21,13 @@ target_compile_definitions(pixkern_highway INTERFACE HWY_WANT_AVX3_DL "HWY_DISAB
 target_link_libraries(pixkern_objects PRIVATE pixkern_highway)
 
 # Lets the compiler turn saturation into vector code.
-set_source_files_properties(cpu/row_kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(cpu/bilateral_kernels.cpp cpu/row_kernels.cpp
+                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 if(PIXKERN_HAS_CUDA)
   target_sources(pixkern_objects PRIVATE
-    cuda/architecture.cu cuda/backend.cpp cuda/banded.cu cuda/banded_separable.cu cuda/box.cu
+    cuda/architecture.cu cuda/backend.cpp cuda/banded.cu cuda/banded_separable.cu
+    cuda/bilateral_gathered.cu cuda/bilateral_paired.cu cuda/box.cu
     cuda/gpu.cpp cuda/lanes.cpp cuda/operand.cu cuda/tiled.cu)
   target_link_libraries(pixkern_objects PRIVATE CUDA::cudart_static)
 else()

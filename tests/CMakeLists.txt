@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED CONFIG)
 include(GoogleTest)
 
-add_library(pixkern_harness STATIC harness.cpp reference/filter.cpp)
+add_library(pixkern_harness STATIC harness.cpp reference/bilateral.cpp reference/filter.cpp)
 target_include_directories(pixkern_harness PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(pixkern_harness PUBLIC pixkern_whole GTest::gmock_main fmt::fmt PRIVATE pixkern_highway)
 
@@ -14,8 +14,8 @@ function(add_test_program name)
 endfunction()
 
 add_test_program(pixkern_tests
-  command_test.cpp filter_test.cpp io_test.cpp named_filters_test.cpp offload_test.cpp plan_test.cpp
-  sweep_test.cpp views_test.cpp)
+  bilateral_test.cpp command_test.cpp filter_test.cpp io_test.cpp named_filters_test.cpp
+  offload_test.cpp plan_test.cpp sweep_test.cpp views_test.cpp)
 target_link_libraries(pixkern_tests PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(pixkern_tests pixkern_cli draw_scene sharpen)
 if(PIXKERN_HAS_CUDA)

@@ -11,6 +11,7 @@
 #include "core/backend.hpp"
 #include "core/pixel_type.hpp"
 #include "core/view.hpp"
+#include "ops/bilateral.hpp"
 
 void pixkern::PrintTo(Device device, std::ostream* out) { *out << device.name(); }
 
@@ -37,6 +38,11 @@ class Placed {
         image_stride_(row_stride_ * shape.height +
                       std::int64_t{placement.image_padding} * size_of(type)),
         buffer_(sentinels(bytes() + trailing).to(device)) {}
+
+  Placed(const Pixels& input, Placement placement, Device device)
+      : Placed(input.type, input.shape, placement, 0, device) {
+    copy(image_of(input), view());
+  }
 
   View view() { return view_in(buffer_); }
 
@@ -100,6 +106,34 @@ void for_each_instruction_set(Device device, const std::function<void()>& run) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+std::string describe(const BilateralCase& test) {
+  const auto& [sigma_space, sigma_range, options, guide] = test.filter;
+  const auto format = [](const Pixels& pixels) {
+    return fmt::format("{} {}", pixkern::describe(pixels.shape), name_of(pixels.type));
+  };
+  return fmt::format(
+      "image {}, guide {}, sigmas {} {}, radius {}, window {}, distance {}, missing {}, filled {}, "
+      "border {}, fill {}",
+      format(test.input), guide ? format(*guide) : "none", sigma_space, sigma_range,
+      options.radius.value_or(-1), static_cast<int>(options.window),
+      static_cast<int>(options.distance), options.missing, options.fill_missing,
+      static_cast<int>(options.border), options.fill);
+}
+
+/// Checks what `attempt` writes on each instruction set, and returns how often it took the job.
+int check_attempts(Device device, Placement placement, const Pixels& expected,
+                   const std::function<bool(const View&)>& attempt) {
+  int runs = 0;
+  for_each_instruction_set(device, [&] {
+    Placed output(expected.type, expected.shape, placement, 64, device);
+    if (!attempt(output.view())) return;
+    ++runs;
+    EXPECT_TRUE(same_pixels(pixels_of(output.view()), expected));
+    EXPECT_TRUE(output.sentinels_are_intact());
+  });
+  return runs;
+}
+
 void check_against(Device device, const Case& test, const Pixels& expected) {
   const Filter& filter = test.filter;
   const Kernel kernel = test.kernel ? *test.kernel : Kernel(filter.taps, filter.kernel);
@@ -137,29 +171,46 @@ void check(Device device, const Case& test, const std::vector<double>& expected)
 }
 
 void check_forced(Device device, const Case& test, const Stencil& stencil, const Pixels& expected) {
-  Placed placed_input(test.input.type, test.input.shape, test.input_placement, 0, device);
+  Placed placed_input(test.input, test.input_placement, device);
   const View input = placed_input.view();
-  copy(image_of(test.input), input);
   const Backend& backend = backend_for(device);
   const auto plan = [&](const View& output) {
     return plan_correlation(stencil, input, output, test.filter.options);
   };
-  const auto fresh_output = [&] {
-    return Placed(expected.type, expected.shape, test.output_placement, 64, device);
-  };
+  Placed sample(expected.type, expected.shape, test.output_placement, 0, device);
   int runs = 0;
-  for (const Algorithm algorithm : backend.algorithms(plan(fresh_output().view()))) {
+  for (const Algorithm algorithm : backend.algorithms(plan(sample.view()))) {
     SCOPED_TRACE(fmt::format("algorithm {}", static_cast<int>(algorithm)));
-    for_each_instruction_set(device, [&] {
-      Placed output = fresh_output();
-      if (!backend.try_correlate(plan(output.view()), algorithm)) return;
-      ++runs;
-      EXPECT_TRUE(same_pixels(pixels_of(output.view()), expected));
-      EXPECT_TRUE(output.sentinels_are_intact());
+    runs += check_attempts(device, test.output_placement, expected, [&](const View& output) {
+      return backend.try_correlate(plan(output), algorithm);
     });
   }
   EXPECT_GT(runs, 0);
   EXPECT_TRUE(same_pixels(pixels_of(input), test.input)) << "the input changed";
+}
+
+void check_bilateral(Device device, const BilateralCase& test) {
+  SCOPED_TRACE(describe(test));
+  const reference::BilateralFilter& filter = test.filter;
+  const Pixels expected = reference::apply(filter, test.input);
+  Placed input(test.input, test.input_placement, device);
+  BilateralOptions options = filter.options;
+  std::optional<Placed> guide;
+  if (filter.guide)
+    options.guide = guide.emplace(*filter.guide, test.input_placement, device).view();
+  const Image result = bilateral(input.view(), filter.sigma_space, filter.sigma_range, options);
+  ASSERT_TRUE(same_pixels(pixels_of(result), expected)) << "from the public call";
+
+  const BilateralCall call(result.format(), filter.sigma_space, filter.sigma_range, options);
+  for (const Weighing weighing : {Weighing::paired, Weighing::gathered}) {
+    SCOPED_TRACE(fmt::format("weighing {}", static_cast<int>(weighing)));
+    const int runs =
+        check_attempts(device, test.output_placement, expected, [&](const View& output) {
+          return backend_for(device).try_bilateral(call.job(input.view(), output), weighing, {});
+        });
+    EXPECT_TRUE(runs > 0 || weighing == Weighing::paired);
+  }
+  EXPECT_TRUE(same_pixels(pixels_of(input.view()), test.input)) << "the input changed";
 }
 
 testing::AssertionResult same_pixels(const Pixels& actual, const Pixels& expected) {

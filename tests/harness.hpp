@@ -13,6 +13,7 @@
 #include <pixkern/pixkern.hpp>
 
 #include "ops/correlate.hpp"
+#include "reference/bilateral.hpp"
 #include "reference/filter.hpp"
 
 namespace pixkern {
@@ -72,8 +73,17 @@ struct Case {
   Placement output_placement = {};
 };
 
+struct BilateralCase {
+  Pixels input;
+  reference::BilateralFilter filter;
+  /// The guide's too.
+  Placement input_placement = {};
+  Placement output_placement = {};
+};
+
 /// Checks the public call, and every way to force it, against the reference.
 void check(Device device, const Case& test);
+void check_bilateral(Device device, const BilateralCase& test);
 /// The same, and that the reference gives `expected`.
 void check(Device device, const Case& test, const std::vector<double>& expected);
 /// Checks every way to force a stencil. Of the case's filter only the options count.

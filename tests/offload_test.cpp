@@ -88,7 +88,8 @@ TEST_P(Offload, AFailureLeavesTheDeviceUsable) {
   Image image = image_of(flat({2000, 2000}, 5));
   const auto refuse = [](const Portion&) { throw Error(Error::Kind::device, "refused"); };
   Image output(image.type(), image.shape());
-  EXPECT_THAT([&] { offload(image, output, {}, Border::wrap, device(), refuse); },
+  const ConstView pixels = image;
+  EXPECT_THAT([&] { offload({{&pixels, 1}, output, {}, Border::wrap}, device(), refuse); },
               fails_with("refused"));
   EXPECT_TRUE(same_pixels(pixels_of(box_blur(image, 3, {.device = device()})), pixels_of(image)));
 }

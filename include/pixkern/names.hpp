@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include <pixkern/bilateral.hpp>
 #include <pixkern/named_filters.hpp>
 
 namespace pixkern {
@@ -23,6 +24,10 @@ inline constexpr Named<Extent> kExtentNames[] = {
 inline constexpr Named<Rounding> kRoundingNames[] = {{"nearest", Rounding::nearest},
                                                      {"toward_zero", Rounding::toward_zero}};
 inline constexpr Named<Axis> kAxisNames[] = {{"x", Axis::x}, {"y", Axis::y}};
+inline constexpr Named<Window> kWindowNames[] = {{"square", Window::square},
+                                                 {"disc", Window::disc}};
+inline constexpr Named<Distance> kDistanceNames[] = {
+    {"l2", Distance::l2}, {"l1", Distance::l1}, {"channelwise", Distance::channelwise}};
 inline constexpr Named<PixelType> kPixelTypeNames[] = {{"uint8", PixelType::uint8},
                                                        {"uint16", PixelType::uint16},
                                                        {"int16", PixelType::int16},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pixkern/alpha.hpp>
+#include <pixkern/bilateral.hpp>
 #include <pixkern/border.hpp>
 #include <pixkern/device.hpp>
 #include <pixkern/error.hpp>

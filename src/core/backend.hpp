@@ -9,6 +9,7 @@
 #include <pixkern/device.hpp>
 #include <pixkern/image.hpp>
 
+#include "core/bilateral.hpp"
 #include "core/correlation.hpp"
 
 namespace pixkern {
@@ -48,6 +49,16 @@ class Backend {
       if (try_correlate(job, algorithm)) return algorithm;
     }
     throw std::logic_error("pixkern: no algorithm took a job");
+  }
+
+  /// Returns false, having done nothing, if the job is beyond that way of weighing.
+  [[nodiscard]] virtual bool try_bilateral(const Bilateral& job, Weighing weighing,
+                                           const Stream& stream) const = 0;
+
+  void bilateral(const Bilateral& job, const Stream& stream) const {
+    for (const Weighing weighing : {Weighing::paired, Weighing::gathered}) {
+      if (try_bilateral(job, weighing, stream)) return;
+    }
   }
 
  protected:

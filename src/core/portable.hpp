@@ -28,4 +28,14 @@ PIXKERN_PORTABLE constexpr Integer round_up(Integer value, Integer multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
+/// Within a unit of the last place, for normal floats up to 2^126.
+PIXKERN_PORTABLE float reciprocal(float value) {
+#ifdef __CUDA_ARCH__
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+  return value;
+#else
+  return 1 / value;
+#endif
+}
+
 }  // namespace pixkern

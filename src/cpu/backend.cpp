@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/fail.hpp"
+#include "cpu/bilateral.hpp"
 #include "cpu/correlate.hpp"
 #include "cpu/row_kernels.hpp"
 
@@ -42,6 +43,11 @@ class CpuBackend final : public Backend {
 
   bool try_correlate(const Correlation& job, Algorithm algorithm) const override {
     return cpu::try_correlate(job, algorithm);
+  }
+
+  bool try_bilateral(const Bilateral& job, Weighing weighing,
+                     const Stream& /*stream*/) const override {
+    return cpu::try_bilateral(job, weighing);
   }
 };
 

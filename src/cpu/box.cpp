@@ -138,17 +138,19 @@ class PartialSums {
 void correlate_box(const Correlation& job) {
   constexpr int kTileSamples = 4096;
   const SumType sum = job.sum_type(Algorithm::box);
-  for_each_tile(job, std::max(kTileSamples, 16 * job.span()), kBoxCost, [&](const Tile& tile) {
-    with_sum(sum, [&]<class Sum>(Sum) {
-      if constexpr (std::is_same_v<Sum, std::int32_t>) {
-        run_sliding<Sum>(job, tile);
-      } else if (sum == SumType::float64 && job.is_exact() && job.columns_fit_int32()) {
-        run_sliding<double>(job, tile);
-      } else {
-        PartialSums<Sum>(job, tile).run();
-      }
-    });
-  });
+  for_each_tile(
+      job.output.shape, job.taps.height, std::max(kTileSamples, 16 * job.span()), kBoxCost,
+      [&](const Tile& tile) {
+        with_sum(sum, [&]<class Sum>(Sum) {
+          if constexpr (std::is_same_v<Sum, std::int32_t>) {
+            run_sliding<Sum>(job, tile);
+          } else if (sum == SumType::float64 && job.is_exact() && job.columns_fit_int32()) {
+            run_sliding<double>(job, tile);
+          } else {
+            PartialSums<Sum>(job, tile).run();
+          }
+        });
+      });
 }
 
 }  // namespace pixkern::cpu

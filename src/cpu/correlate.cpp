@@ -54,10 +54,11 @@ template <class Sum>
 void run(const Correlation& job, Algorithm algorithm, const RowPlan<Sum>& plan) {
   const double steps = cost(job, algorithm);
   if (algorithm == Algorithm::two_passes) {
-    for_each_tile(job, row_kernels().block, steps,
+    for_each_tile(job.output.shape, job.taps.height, row_kernels().block, steps,
                   [&](const Tile& tile) { TwoPasses<Sum>(job, plan, tile).run(); });
   } else {
-    for_each_tile(job, ring_tile_samples(job, plan.ring_rows, sizeof(Sum)), steps,
+    for_each_tile(job.output.shape, job.taps.height,
+                  ring_tile_samples(job, plan.ring_rows, sizeof(Sum)), steps,
                   [&](const Tile& tile) { TileFilter<Sum>(job, plan, tile).run(); });
   }
 }

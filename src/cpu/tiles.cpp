@@ -18,9 +18,8 @@ int threads_for(double steps) {
   return static_cast<int>(std::clamp<double>(steps / kMinStepsPerThread, 1, thread_limit()));
 }
 
-void for_each_tile(const Correlation& job, int widest, double steps_per_sample,
+void for_each_tile(const Shape& shape, int kernel_height, int widest, double steps_per_sample,
                    const std::function<void(const Tile&)>& run) {
-  const Shape& shape = job.output.shape;
   const auto samples = static_cast<int>(shape.row_samples());
   const auto height = static_cast<int>(shape.height);
   const int threads = threads_for(static_cast<double>(shape.samples()) * steps_per_sample);
@@ -33,7 +32,7 @@ void for_each_tile(const Correlation& job, int widest, double steps_per_sample,
       threads == 1
           ? height
           : std::clamp<std::int64_t>(rows_per_thread / kTilesPerThread, kMinTileRows, kMaxTileRows);
-  const std::int64_t tall = std::min(rows_per_thread, std::int64_t{4} * job.taps.height);
+  const std::int64_t tall = std::min(rows_per_thread, std::int64_t{4} * kernel_height);
   const auto tile_rows = static_cast<int>(round_up<std::int64_t>(std::max(balanced, tall), 2));
   const int down = divide_up(height, tile_rows);
 

@@ -27,7 +27,7 @@ int threads_for(double steps);
 
 /// Calls `run` for tiles about `widest` samples wide, on as many threads as `steps_per_sample` is
 /// worth. Each tile loads the kernel's height again, so it is kept tall beside that.
-void for_each_tile(const Correlation& job, int widest, double steps_per_sample,
+void for_each_tile(const Shape& shape, int kernel_height, int widest, double steps_per_sample,
                    const std::function<void(const Tile&)>& run);
 
 /// Zeroed rows that start on cache lines.

@@ -79,6 +79,13 @@ class CudaBackend final : public Backend {
     return correlate_tiled(gpu_, job, algorithm);
   }
 
+  bool try_bilateral(const Bilateral& job, Weighing weighing, const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    if (weighing == Weighing::paired) return bilateral_paired(gpu_, job, stream);
+    bilateral_gathered(gpu_, job, stream);
+    return true;
+  }
+
  private:
   Gpu gpu_;
   mutable LanePool lanes_;

@@ -1,6 +1,7 @@
 // What the .cu files offer the host code. The job's GPU is current.
 #pragma once
 
+#include "core/bilateral.hpp"
 #include "core/correlation.hpp"
 #include "cuda/gpu.hpp"
 
@@ -17,5 +18,8 @@ bool correlate_banded_separable(const Gpu& gpu, const Correlation& job);
 bool correlate_box(const Gpu& gpu, const Correlation& job);
 /// Algorithm::dense, separable or two_passes.
 bool correlate_tiled(const Gpu& gpu, const Correlation& job, Algorithm algorithm);
+bool bilateral_paired(const Gpu& gpu, const Bilateral& job, const Stream& stream);
+
+void bilateral_gathered(const Gpu& gpu, const Bilateral& job, const Stream& stream);
 
 }  // namespace pixkern::cuda

@@ -92,6 +92,9 @@ struct Tiling {
   Divider<std::int32_t> by_down{down, Rounding::toward_zero};
 };
 
+/// The length of equal pieces that are no longer than `most`.
+inline int piece_of(int length, int most) { return divide_up(length, divide_up(length, most)); }
+
 /// The rows that a kernel loads at a time as it walks down a tile.
 inline constexpr int kStageRows = 32;
 

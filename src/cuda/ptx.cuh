@@ -141,6 +141,12 @@ __device__ int multiply_as_float(int value, float factor) {
   return __float_as_int(product);
 }
 
+/// 2^exponent in one instruction, within 2^-22 of itself. Denormal results become 0.
+__device__ inline float power_of_two(float exponent) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(exponent));
+  return exponent;
+}
+
 /// Byte `index` of each.
 __device__ inline unsigned gather_bytes(unsigned a, unsigned b, unsigned c, unsigned d, int index) {
   const unsigned selector = 0x40 + 0x11 * index;

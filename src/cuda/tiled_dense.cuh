@@ -132,9 +132,6 @@ __global__ void __launch_bounds__(kTileSamples* Form::kMostTeams, Form::kBlocks)
   if (team == 0) sink.store_column({corner.image, corner.x + column, corner.y}, sums, 0, rows);
 }
 
-/// The length of equal pieces that are no longer than `most`.
-inline int piece_of(int length, int most) { return divide_up(length, divide_up(length, most)); }
-
 /// `taps` holds rows of `width`.
 template <class Sum>
 void run(const Gpu& gpu, const Stream& stream, const Source<Sum>& source, const Sink<Sum>& sink,

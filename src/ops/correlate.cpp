@@ -1,8 +1,5 @@
 #include "ops/correlate.hpp"
 
-#include <cmath>
-#include <optional>
-
 #include "core/backend.hpp"
 #include "core/fail.hpp"
 #include "core/view.hpp"
@@ -32,41 +29,6 @@ int origin(Extent extent, int taps, int anchor, int padding) {
   return extent == Extent::full ? 1 - taps - padding : -anchor;
 }
 
-void check_fill(std::string_view operation, PixelType type, double fill) {
-  const bool is_real = type == PixelType::float32;
-  const bool is_in_range = fill >= lowest_of(type) && fill <= highest_of(type);
-  if (!is_in_range || (!is_real && fill != std::trunc(fill))) {
-    fail("{}: the fill {} does not fit the {} input; use a {}number from {} to {}", operation, fill,
-         name_of(type), is_real ? "" : "whole ", lowest_of(type), highest_of(type));
-  }
-}
-
-void check_input(std::string_view operation, const ConstView& input, const FilterOptions& options) {
-  check_view(operation, "input", input);
-  check_fill(operation, input.type, options.fill);
-  if (options.device && *options.device != input.device && input.device != Device::cpu()) {
-    fail("{}: the input is on {} but device is {}; only host pixels travel, so leave device out",
-         operation, input.device.name(), options.device->name());
-  }
-}
-
-void check_output(std::string_view operation, const ConstView& output, Device device,
-                  const Shape& shape, std::optional<PixelType> dtype) {
-  check_view(operation, "output", output);
-  if (output.device != device) {
-    fail("{}: the input is on {} but the output is on {}; move one of them", operation,
-         device.name(), output.device.name());
-  }
-  if (output.shape != shape) {
-    fail("{}: the output is {} but the result is {}; give it that shape", operation,
-         describe(output.shape), describe(shape));
-  }
-  if (dtype && *dtype != output.type) {
-    fail<Error::Kind::pixel_type>("{}: dtype is {} but the output has {} pixels; leave dtype out",
-                                  operation, name_of(*dtype), name_of(output.type));
-  }
-}
-
 struct KernelStencil {
   operator Stencil() const { return stencil_of(kernel, direction); }
 
@@ -85,9 +47,12 @@ Stencil stencil_of(const Kernel& kernel, Direction direction) {
 Correlation plan_correlation(const Stencil& stencil, const ConstView& input, const View& output,
                              const FilterOptions& options) {
   const auto& [operation, taps, anchor, padding] = stencil;
-  check_input(operation, input, options);
-  check_output(operation, output, input.device, output_shape(stencil, input.shape, options.extent),
-               options.dtype);
+  check_input(operation, input, options.fill, options.device);
+  check_output(operation, output, input.device, output_shape(stencil, input.shape, options.extent));
+  if (options.dtype && *options.dtype != output.type) {
+    fail<Error::Kind::pixel_type>("{}: dtype is {} but the output has {} pixels; leave dtype out",
+                                  operation, name_of(*options.dtype), name_of(output.type));
+  }
   return {
       .input = input,
       .output = output,
@@ -104,16 +69,23 @@ void offload_correlation(const Correlation& job, Device device) {
   const Backend& backend = backend_for(device);
   const auto run = [&](const Correlation& part) { backend.correlate(part); };
   const Footprint footprint = {job.left, job.top, job.taps.width, job.taps.height};
-  offload(job.input, job.output, footprint, job.border, device, [&](const Portion& portion) {
-    const Correlation part = {portion.input, portion.output, job.taps,
-                              job.left,      portion.top,    job.border,
-                              job.fill,      job.rounding,   portion.stream};
-    if (job.taps.sets == 1) {
-      run(part);
-    } else {
-      part.with_sets(portion.first_image, part.input, part.output, run);
-    }
-  });
+  offload({{&job.input, 1}, job.output, footprint, job.border}, device,
+          [&](const Portion& portion) {
+            const Correlation part = {portion.inputs.front(),
+                                      portion.output,
+                                      job.taps,
+                                      job.left,
+                                      portion.top,
+                                      job.border,
+                                      job.fill,
+                                      job.rounding,
+                                      portion.stream};
+            if (job.taps.sets == 1) {
+              run(part);
+            } else {
+              part.with_sets(portion.first_picture, part.input, part.output, run);
+            }
+          });
 }
 
 void filter(const Stencil& stencil, const ConstView& input, const View& output,
@@ -128,7 +100,7 @@ void filter(const Stencil& stencil, const ConstView& input, const View& output,
 }
 
 Image filter(const Stencil& stencil, const ConstView& input, const FilterOptions& options) {
-  check_input(stencil.operation, input, options);
+  check_input(stencil.operation, input, options.fill, options.device);
   Image output(options.dtype.value_or(input.type),
                output_shape(stencil, input.shape, options.extent), input.device, options.stream);
   filter(stencil, input, output, options);
@@ -138,20 +110,12 @@ Image filter(const Stencil& stencil, const ConstView& input, const FilterOptions
 Plan outline(const Stencil& stencil, const Format& input, const FilterOptions& options) {
   const auto& [operation, taps, anchor, padding] = stencil;
   check_shape(operation, "input", input.shape);
-  check_fill(operation, input.type, options.fill);
+  check_fits(operation, "fill", input.type, options.fill);
   return {{options.dtype.value_or(input.type), output_shape(stencil, input.shape, options.extent)},
           {origin(options.extent, taps.width, anchor.x, padding.x) - padding.x,
            origin(options.extent, taps.height, anchor.y, padding.y) - padding.y,
            taps.width + 2 * padding.x, taps.height + 2 * padding.y},
           nullptr};
-}
-
-void check_planned(std::string_view operation, const Format& planned, const Format& input) {
-  if (input.type != planned.type || input.shape != planned.shape) {
-    fail("{}: the plan is for {} {} but the input is {} {}; make another plan", operation,
-         describe(planned.shape), name_of(planned.type), describe(input.shape),
-         name_of(input.type));
-  }
 }
 
 Image correlate(ConstView input, const Kernel& kernel, const FilterOptions& options) {

@@ -7,6 +7,7 @@
 #include <pixkern/filter.hpp>
 
 #include "core/correlation.hpp"
+#include "ops/checks.hpp"
 
 namespace pixkern {
 
@@ -38,7 +39,6 @@ void filter(const Stencil& stencil, const ConstView& input, const View& output,
 
 /// All of a plan but `run`.
 Plan outline(const Stencil& stencil, const Format& input, const FilterOptions& options);
-void check_planned(std::string_view operation, const Format& planned, const Format& input);
 
 /// `owner` holds the taps, and converts to their Stencil.
 template <class Owner>

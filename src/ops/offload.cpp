@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstring>
 #include <optional>
+#include <vector>
 
 #include "core/backend.hpp"
 #include "cpu/parallel.hpp"
@@ -24,33 +25,46 @@ std::int64_t portion_bytes(std::int64_t total) {
 
 /// What a portion covers of the output.
 struct Span {
-  int first_image;
-  int images;
+  int first_picture;
+  int pictures;
   int y;
   int rows;
 };
 
+int pictures_in(const Cargo& cargo) {
+  return static_cast<int>(cargo.output.shape.batch / cargo.planes);
+}
+
+/// The images of one of the cargo's views that belong to a span's pictures.
+template <class Void>
+BasicView<Void> images_for(const Span& span, const BasicView<Void>& view, const Cargo& cargo) {
+  const std::int64_t each = view.shape.batch / pictures_in(cargo);
+  return view.images(span.first_picture * each, span.pictures * each);
+}
+
 class Division {
  public:
-  Division(const ConstView& input, const ConstView& output, int footprint_rows)
-      : batch_(static_cast<int>(output.shape.batch)),
-        height_(static_cast<int>(output.shape.height)) {
-    const std::int64_t fitting =
-        portion_bytes(std::max(input.format().bytes(), output.format().bytes())) /
-        std::max(input.row_bytes(), output.row_bytes());
+  explicit Division(const Cargo& cargo)
+      : batch_(pictures_in(cargo)), height_(static_cast<int>(cargo.output.shape.height)) {
+    std::int64_t sent = 0;
+    for (const ConstView& input : cargo.inputs) sent += input.format().bytes();
+    const std::int64_t fetched = cargo.output.format().bytes();
+    const std::int64_t input_height = cargo.inputs.front().shape.height;
+    const std::int64_t row_bytes = std::max(sent / input_height, fetched / height_) / batch_;
+    const std::int64_t fitting = portion_bytes(std::max(sent, fetched)) / row_bytes;
     // Neighbouring portions both send the rows between them; keep that to a quarter.
-    const auto rows = std::max<std::int64_t>({fitting, 4 * (footprint_rows - 1L), 1});
+    const auto rows = std::max<std::int64_t>({fitting, 4 * (cargo.footprint.height - 1L), 1});
     rows_ = divide_up(height_, static_cast<int>(divide_up<std::int64_t>(height_, rows)));
-    images_ = static_cast<int>(
-        std::max<std::int64_t>(fitting / std::max(input.shape.height, output.shape.height), 1));
+    pictures_ = static_cast<int>(
+        std::max<std::int64_t>(fitting / std::max<std::int64_t>(input_height, height_), 1));
   }
 
-  std::int64_t count() const { return std::int64_t{divide_up(batch_, images_)} * down(); }
+  std::int64_t count() const { return std::int64_t{divide_up(batch_, pictures_)} * down(); }
 
   Span operator[](std::int64_t index) const {
-    const int image = static_cast<int>(index / down()) * images_;
+    const int picture = static_cast<int>(index / down()) * pictures_;
     const int y = static_cast<int>(index % down()) * rows_;
-    return {image, std::min(images_, batch_ - image), y, std::min(rows_, height_ - y)};
+    return {picture, std::min(pictures_, batch_ - picture), y, std::min(rows_, height_ - y)};
   }
 
  private:
@@ -59,7 +73,7 @@ class Division {
   int batch_;
   int height_;
   int rows_;
-  int images_;
+  int pictures_;
 };
 
 /// The input rows that travel for a span. They may pass the image's edge, and are folded then.
@@ -68,37 +82,38 @@ struct SentRows {
   int count;
 };
 
-SentRows rows_for(const Span& span, const Footprint& footprint, Border border, int height) {
-  const int first = span.y + footprint.top;
-  const int count = span.rows + footprint.height - 1;
+SentRows rows_for(const Span& span, const Cargo& cargo) {
+  const auto height = static_cast<int>(cargo.inputs.front().shape.height);
+  const int first = span.y + cargo.footprint.top;
+  const int count = span.rows + cargo.footprint.height - 1;
   if (count >= height) return {0, height};
   // The device can fill by itself, since a row past the portion's edge is then past the image's.
-  return {border == Border::constant ? std::clamp(first, 0, height - count) : first, count};
+  return {cargo.border == Border::constant ? std::clamp(first, 0, height - count) : first, count};
 }
 
-/// One portion, from the upload of its input to the download of its result.
+/// One portion, from the upload of its inputs to the download of its result.
 class Trip {
  public:
-  Trip(const ConstView& input, const View& output, const Span& span, SentRows rows, Device device)
-      : Trip({input.type, {input.shape.width, rows.count, input.shape.channels, span.images}},
-             output.crop(0, span.y, output.shape.width, span.rows)
-                 .images(span.first_image, span.images),
-             device) {}
+  Trip(const Cargo& cargo, const Span& span, Device device)
+      : cargo_(cargo),
+        span_(span),
+        rows_(rows_for(span, cargo)),
+        destination_(images_for(span, cargo.output, cargo)
+                         .crop(0, span.y, cargo.output.shape.width, span.rows)),
+        lane_(backend_for(device).borrow_lane(staging_bytes())),
+        output_(destination_.type, destination_.shape, device, lane_->stream) {}
 
-  void upload(const ConstView& images, int first_row, Border border) {
-    const View staged(lane_->staging.get(), input_.type(), input_.shape());
-    const PaddedAxis axis(static_cast<int>(images.shape.height), border);
-    for (std::int64_t image = 0; image < staged.shape.batch; ++image) {
-      for (int y = 0; y < staged.shape.height; ++y) {
-        std::memcpy(staged.row(y, image), images.row(axis.fold(first_row + y), image),
-                    staged.row_bytes());
-      }
+  Portion upload() {
+    auto* staging = static_cast<std::uint8_t*>(lane_->staging.get());
+    for (const ConstView& input : cargo_.inputs) {
+      const Format format = sent_of(input);
+      const View staged(staging, format.type, format.shape);
+      stage(images_for(span_, input, cargo_), staged);
+      views_.push_back(inputs_.emplace_back(staged, output_.device(), lane_->stream));
+      staging += room_for(format);
     }
-    copy(staged, input_, lane_->stream);
-  }
-
-  Portion portion(int first_image, int top) {
-    return {input_, output_, first_image, top, lane_->stream};
+    return {views_, output_, span_.first_picture, span_.y + cargo_.footprint.top - rows_.first,
+            lane_->stream};
   }
 
   void download() const {
@@ -108,35 +123,55 @@ class Trip {
   }
 
  private:
-  Trip(const Format& sent, const View& destination, Device device)
-      : destination_(destination),
-        lane_(
-            backend_for(device).borrow_lane(std::max(sent.bytes(), destination.format().bytes()))),
-        input_(sent.type, sent.shape, device, lane_->stream),
-        output_(destination.type, destination.shape, device, lane_->stream) {}
+  /// Leaves the next input aligned.
+  static std::int64_t room_for(const Format& format) {
+    return round_up<std::int64_t>(format.bytes(), alignof(std::max_align_t));
+  }
 
+  Format sent_of(const ConstView& input) const {
+    Format format = images_for(span_, input, cargo_).format();
+    format.shape.height = rows_.count;
+    return format;
+  }
+
+  std::int64_t staging_bytes() const {
+    std::int64_t sent = 0;
+    for (const ConstView& input : cargo_.inputs) sent += room_for(sent_of(input));
+    return std::max(sent, destination_.format().bytes());
+  }
+
+  void stage(const ConstView& images, const View& staged) const {
+    const PaddedAxis axis(static_cast<int>(images.shape.height), cargo_.border);
+    for (std::int64_t image = 0; image < staged.shape.batch; ++image) {
+      for (int y = 0; y < rows_.count; ++y) {
+        std::memcpy(staged.row(y, image), images.row(axis.fold(rows_.first + y), image),
+                    staged.row_bytes());
+      }
+    }
+  }
+
+  const Cargo& cargo_;
+  Span span_;
+  SentRows rows_;
   View destination_;
   std::shared_ptr<const Lane> lane_;
-  Image input_;
+  std::vector<Image> inputs_;
+  std::vector<ConstView> views_;
   Image output_;
 };
 
 }  // namespace
 
-void offload(const ConstView& input, const View& output, const Footprint& footprint, Border border,
-             Device device, const std::function<void(const Portion&)>& queue) {
-  const Division division(input, output, footprint.height);
+void offload(const Cargo& cargo, Device device, const std::function<void(const Portion&)>& queue) {
+  const Division division(cargo);
   const auto threads =
       static_cast<int>(std::min<std::int64_t>({division.count(), thread_limit(), kMaxThreads}));
   std::atomic<std::int64_t> next = 0;
   const auto work = [&] {
     std::optional<Trip> previous;
     for (std::int64_t index = next++; index < division.count(); index = next++) {
-      const Span span = division[index];
-      const SentRows rows = rows_for(span, footprint, border, static_cast<int>(input.shape.height));
-      Trip trip(input, output, span, rows, device);
-      trip.upload(input.images(span.first_image, span.images), rows.first, border);
-      queue(trip.portion(span.first_image, span.y + footprint.top - rows.first));
+      Trip trip(cargo, division[index], device);
+      queue(trip.upload());
       if (previous) previous->download();
       previous.emplace(std::move(trip));
     }

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/bilateral.hpp"
+
+namespace pixkern::cpu {
+
+bool try_bilateral(const Bilateral& job, Weighing weighing);
+
+}  // namespace pixkern::cpu

@@ -1,0 +1,104 @@
+// Samples into points and sums into samples. These loops are left to the compiler to vectorise, so
+// that they can use the arithmetic in core.
+#include "cpu/bilateral_kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/bilateral_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/bilateral_taps-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixkern::cpu::HWY_NAMESPACE {
+namespace {
+
+/// Calls `step` for each x in whole vectors, which need no loop for a remainder.
+template <class Step>
+HWY_INLINE void for_each_column(int count, Step step) {
+  for (std::ptrdiff_t first = 0; first < count; first += kSlack) {
+    PIXKERN_INDEPENDENT_STEPS
+    for (int lane = 0; lane < kSlack; ++lane) step(first + lane);
+  }
+}
+
+template <int kCount>
+HWY_INLINE Channels<kCount> channels_at(const Planes& planes, std::ptrdiff_t x) {
+  Channels<kCount> samples;
+  for (int i = 0; i < kCount; ++i) samples[i] = planes[i][x];
+  return samples;
+}
+
+template <int kChannels>
+void split_as(const float* interleaved, int count, const Planes planes) {
+  for_each_column(count, [&](std::ptrdiff_t x) HWY_ATTR {
+    for (int i = 0; i < kChannels; ++i) planes[i][x] = interleaved[kChannels * x + i];
+  });
+}
+
+template <int kChannels>
+void merge_as(const Planes planes, int count, float* interleaved) {
+  for_each_column(count, [&](std::ptrdiff_t x) HWY_ATTR {
+    for (int i = 0; i < kChannels; ++i) interleaved[kChannels * x + i] = planes[i][x];
+  });
+}
+
+void split(const float* interleaved, int channels, int count, const Planes& planes) {
+  (channels == 2   ? split_as<2>
+   : channels == 3 ? split_as<3>
+                   : split_as<4>)(interleaved, count, planes);
+}
+
+void merge(const Planes& planes, int channels, int count, float* interleaved) {
+  (channels == 2   ? merge_as<2>
+   : channels == 3 ? merge_as<3>
+                   : merge_as<4>)(planes, count, interleaved);
+}
+
+// These copy their arguments, which the compiler then knows that no store changes.
+
+template <class Form>
+void encode(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
+            float* points, int pitch) {
+  for_each_column(count, [=](std::ptrdiff_t x) HWY_ATTR {
+    const auto point = Form::encode(encoding, channels_at<Form::kValues>(samples, x),
+                                    channels_at<Form::kKeys>(guide, x));
+    for (int i = 0; i < Form::kFields; ++i) points[x + std::ptrdiff_t{i} * pitch] = point[i];
+  });
+}
+
+template <class Form>
+void decode(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
+            const float* sums, int pitch, float* results) {
+  for_each_column(count, [=](std::ptrdiff_t x) HWY_ATTR {
+    Channels<Form::kValues + 1> totals;
+    for (int i = 0; i <= Form::kValues; ++i) totals[i] = sums[x + std::ptrdiff_t{i} * pitch];
+    const auto pixel = Form::decode(encoding, channels_at<Form::kValues>(samples, x),
+                                    channels_at<Form::kKeys>(guide, x), totals);
+    for (int i = 0; i < Form::kValues; ++i) results[x + std::ptrdiff_t{i} * pitch] = pixel[i];
+  });
+}
+
+BilateralKernels kernels_for(const Bilateral& job) {
+  return with_form(job, []<class Form>(Form) {
+    BilateralKernels kernels = {Form::kFields, Form::kValues, split,        merge,
+                                encode<Form>,  decode<Form>,  gather<Form>, nullptr};
+    if constexpr (!Form::kIsKeyed) kernels.pair = pair<Form>;
+    return kernels;
+  });
+}
+
+}  // namespace
+}  // namespace pixkern::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixkern::cpu {
+
+HWY_EXPORT(kernels_for);
+
+BilateralKernels bilateral_kernels(const Bilateral& job) {
+  return HWY_DYNAMIC_DISPATCH(kernels_for)(job);
+}
+
+}  // namespace pixkern::cpu
+#endif

@@ -1,0 +1,64 @@
+// The vector loops of the bilateral filter, compiled for each instruction set and form of point.
+//
+// They work on rows of floats, with a plane for each channel or field. They may overrun `count` by
+// up to kSlack.
+#pragma once
+
+#include <array>
+
+#include "core/bilateral_point.hpp"
+
+// Promises the compiler that no step of the next loop reads what another writes.
+#ifdef __clang__
+#define PIXKERN_INDEPENDENT_STEPS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define PIXKERN_INDEPENDENT_STEPS _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
+#endif
+
+namespace pixkern::cpu {
+
+/// The floats in the widest vector.
+inline constexpr int kSlack = 16;
+
+/// Where each channel's samples start.
+using Planes = std::array<float*, 4>;
+
+/// A row of centres and its window.
+struct Sweep {
+  /// rows[dy] is the first plane of those points, at the first centre's column.
+  float* const* rows;
+  /// The floats from one plane to the next.
+  int pitch;
+  int count;
+  int radius;
+  /// The window is symmetric, so these serve its rows and its columns. Line i reaches reaches[i]
+  /// either way, and its spatial exponents are centred on space[i * (2 * radius + 1)].
+  const int* reaches;
+  const float* space;
+  float range_factor;
+};
+
+struct BilateralKernels {
+  int fields;
+  /// The planes of sums, less that of the weights.
+  int values;
+
+  void (*split)(const float* interleaved, int channels, int count, const Planes& planes);
+  void (*merge)(const Planes& planes, int channels, int count, float* interleaved);
+
+  void (*encode)(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
+                 float* points, int pitch);
+  void (*decode)(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
+                 const float* sums, int pitch, float* results);
+
+  /// Writes the centres' sums. A weight is 0 only if the whole window is missing.
+  void (*gather)(const Sweep& sweep, float* sums);
+  /// Pairs each centre with the points to its right and below it, in the rows from `first_dy` to
+  /// `last_dy`. Each row's sums follow its points. Null for keyed points.
+  void (*pair)(const Sweep& sweep, int first_dy, int last_dy);
+};
+
+/// The best for this processor.
+BilateralKernels bilateral_kernels(const Bilateral& job);
+
+}  // namespace pixkern::cpu

@@ -1,0 +1,171 @@
+// The bilateral filter for any job, with one exponential a tap.
+//
+// A warp makes 32 columns of a few rows, whose centres stay in registers. The window is taken in
+// pieces; the points under each pass through shared memory. The exponential units limit the speed
+// for grey, and instruction issue for colour.
+#include <algorithm>
+
+#include "core/bilateral_hole.hpp"
+#include "cuda/bilateral_column.cuh"
+#include "cuda/kernels.hpp"
+
+namespace pixkern::cuda {
+namespace {
+
+constexpr int kWarps = 4;
+/// The columns of points in shared memory.
+constexpr int kPitch = 2 * kWarpSize;
+/// The rows of them that a warp loads at once.
+constexpr int kLoadRows = 4;
+constexpr int kMostSharedBytes = 56 << 10;
+
+/// The centres in a thread.
+template <class Form>
+constexpr int kRows = Form::kFields == 1 ? 8 : 4;
+
+struct Arguments {
+  Bilateral job;
+  Tiling tiling;
+  int piece_width;
+  int piece_height;
+};
+
+template <class Form>
+struct Centres {
+  static constexpr int kCount = kRows<Form>;
+
+  /// Adds kTaps taps down a column, from `dy`. `points` is the first centre's first neighbour.
+  template <int kTaps>
+  __device__ void add_taps(const Bilateral& job, const Point<Form>* points, float dx_squared,
+                           float dy) {
+    float space[kTaps];
+#pragma unroll
+    for (int tap = 0; tap < kTaps; ++tap)
+      space[tap] = job.space_factor * (dx_squared + (dy + tap) * (dy + tap));
+#pragma unroll
+    for (int row = 0; row < kCount + kTaps - 1; ++row) {
+      const Point<Form> point = points[row * kPitch];
+      if constexpr (Form::kIsKeyed) seen += point[Form::kValues];
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) {
+        if (const int tap = row - i; tap >= 0 && tap < kTaps) {
+          add_tap<Form>(runs[i], own[i], point,
+                        weight_between<Form>(own[i], point, space[tap], job.range_factor));
+        }
+      }
+    }
+  }
+
+  __device__ void add_column(const Bilateral& job, const Point<Form>* points, int dx, int first_dy,
+                             int taps) {
+    const auto dx_squared = static_cast<float>(dx * dx);
+    auto dy = static_cast<float>(first_dy);
+    run_taps += max(taps, 0);
+#pragma unroll 1
+    for (; taps >= 4; taps -= 4, dy += 4, points += 4 * kPitch)
+      add_taps<4>(job, points, dx_squared, dy);
+#pragma unroll 1
+    for (; taps > 0; --taps, ++dy, points += kPitch) add_taps<1>(job, points, dx_squared, dy);
+    if (run_taps >= kBilateralRunTaps) end_run();
+  }
+
+  __device__ void end_run() {
+    run_taps = 0;
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+#pragma unroll
+      for (int c = 0; c <= Form::kValues; ++c) carry(totals[i][c], runs[i][c]);
+    }
+  }
+
+  Point<Form> own[kCount];
+  Sums<Form> runs[kCount] = {};
+  Sums<Form> totals[kCount] = {};
+  int run_taps = 0;
+  /// Positive if any of the windows holds a pixel that is not missing.
+  float seen = 0;
+};
+
+/// A barrier must follow.
+template <class Form>
+__device__ void load_piece(const Bilateral& job, Place corner, int rows, Point<Form>* tile) {
+  constexpr int kWarpsAcross = kPitch / kWarpSize;
+  const auto column = static_cast<int>(threadIdx.x % kPitch);
+#pragma unroll 1
+  for (int row = warp_index() / kWarpsAcross * kLoadRows; row < rows;
+       row += kWarps / kWarpsAcross * kLoadRows) {
+    Point<Form> points[kLoadRows];
+    Column<Form, kLoadRows>(job, {corner.image, corner.x + column, corner.y + row}).load(points);
+#pragma unroll
+    for (int i = 0; i < kLoadRows; ++i) tile[(row + i) * kPitch + column] = points[i];
+  }
+}
+
+template <class Form>
+__global__ void __launch_bounds__(kWarps* kWarpSize, 4)
+    kernel(const __grid_constant__ Arguments arguments) {
+  constexpr int kCount = kRows<Form>;
+  const Bilateral& job = arguments.job;
+  auto* tile = shared_memory<Point<Form>>();
+  const int radius = job.radius;
+  const int spacing = job.groups();
+  const Place corner = arguments.tiling.place(static_cast<int>(blockIdx.x));
+  const Place top = {corner.image, corner.x + lane_index(), corner.y + warp_index() * kCount};
+  const Column<Form, kCount> column(job, top);
+  Centres<Form> centres;
+  follow_previous_kernel();
+  column.load(centres.own);
+
+  for (int y = -radius; y <= radius; y += arguments.piece_height) {
+    const int last_dy = min(y + arguments.piece_height - 1, radius);
+    for (int x = -radius; x <= radius; x += arguments.piece_width) {
+      __syncthreads();
+      load_piece<Form>(job, {corner.image, corner.x + x * spacing, corner.y + y},
+                       kWarps * kCount + last_dy - y, tile);
+      __syncthreads();
+      if (top.y >= job.height) continue;
+      const Point<Form>* points = tile + warp_index() * kCount * kPitch + lane_index();
+#pragma unroll 1
+      for (int dx = x; dx < x + arguments.piece_width && dx <= radius; ++dx, points += spacing) {
+        const int reach = job.reach(dx);
+        const int dy = max(y, -reach);
+        centres.add_column(job, points + (dy - y) * kPitch, dx, dy, min(last_dy, reach) - dy + 1);
+      }
+    }
+  }
+  centres.end_run();
+  column.store(centres.totals, true);
+
+  if constexpr (Form::kIsKeyed) {
+    if (!job.fills_missing || centres.seen == 0 || column.x() >= job.width) return;
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      if (centres.totals[i][Form::kValues] < kLeastTrustedWeight && top.y + i < job.height)
+        HoleFiller(job, {top.image, column.x(), top.y + i, column.group()}).run();
+    }
+  }
+}
+
+template <class Form>
+void run(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
+  constexpr int kTileRows = kWarps * kRows<Form>;
+  constexpr int kRowBytes = kPitch * sizeof(Point<Form>);
+  constexpr int kMostRows = kMostSharedBytes / kRowBytes / kLoadRows * kLoadRows;
+  const int side = 2 * job.radius + 1;
+  const int piece_height = piece_of(side, std::min(kMostRows - kTileRows, kBilateralRunTaps) + 1);
+  const Arguments arguments = {job,
+                               {columns_of(job), kWarpSize, kTileRows},
+                               (kPitch - kWarpSize) / job.groups() + 1,
+                               piece_height};
+  const int shared_bytes = round_up(kTileRows + piece_height - 1, kLoadRows) * kRowBytes;
+  launch(kernel<Form>, {arguments.tiling.count, kWarps * kWarpSize, shared_bytes}, gpu, stream,
+         arguments);
+}
+
+}  // namespace
+
+void bilateral_gathered(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
+  with_form(job, [&](auto form) { run<decltype(form)>(gpu, job, stream); });
+}
+
+}  // namespace pixkern::cuda

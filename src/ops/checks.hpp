@@ -1,0 +1,23 @@
+// Checks on a call that every filter makes. `operation` starts each message.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include <pixkern/image.hpp>
+
+namespace pixkern {
+
+/// That pixels of that type can hold the option `name`.
+void check_fits(std::string_view operation, std::string_view name, PixelType type, double value);
+
+void check_input(std::string_view operation, const ConstView& input, double fill,
+                 std::optional<Device> device);
+
+/// `device` is the input's, and `shape` the result's.
+void check_output(std::string_view operation, const ConstView& output, Device device,
+                  const Shape& shape);
+
+void check_planned(std::string_view operation, const Format& planned, const Format& input);
+
+}  // namespace pixkern
