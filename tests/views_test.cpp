@@ -65,6 +65,27 @@ TEST_P(Views, OffsetsPassThirtyTwoBits) {
   }
 }
 
+// Past 2^32, the GPU's paired kernel must leave the job to the other.
+TEST_P(Views, TheBilateralFilterTakesAnyPitch) {
+  const Pixels pixels = Random(3).pixels({300, 2});
+  const Pixels expected = apply(reference::BilateralFilter{1, 50}, pixels);
+  Image memory(PixelType::uint8, {1 << 16, (1 << 16) + 1}, device());
+  for (const std::int64_t pitch : {std::int64_t{3} << 30, (std::int64_t{1} << 32) + 16}) {
+    const View spread(memory.view().data, pixels.type, pixels.shape, device(), pitch);
+    const auto row_by_row = [](const ConstView& from, const View& to) {
+      for (int y = 0; y < 2; ++y)
+        copy({from.row(y), from.type, {300, 1}, from.device},
+             {to.row(y), to.type, {300, 1}, to.device});
+    };
+    Image packed = image_of(pixels, device());
+    row_by_row(packed, spread);
+    EXPECT_TRUE(same_pixels(pixels_of(bilateral(spread, 1, 50)), expected));
+    bilateral(packed, spread, 1, 50);
+    row_by_row(spread, packed);
+    EXPECT_TRUE(same_pixels(pixels_of(packed), expected));
+  }
+}
+
 // One block, repeated down a whole image of that size. Wrapped, its result repeats too.
 TEST_P(Views, AnImagePastTwoGibibytes) {
   if (device() == Device::cpu() && std::getenv("PIXKERN_LARGE_TESTS") == nullptr)

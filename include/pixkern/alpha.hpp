@@ -17,4 +17,11 @@ Image premultiply(ConstView image, double unit);
 Image unpremultiply(ConstView image, double unit, PixelType dtype,
                     Rounding rounding = Rounding::nearest);
 
+/// The colours alone, in float32. They are NaN where alpha is 0, which `bilateral` takes as
+/// missing.
+Image visible_colours(ConstView image);
+
+/// Writes such colours back, rounded. Alpha stays as it is, and so does any colour that is NaN.
+void replace_colours(ConstView colours, View image);
+
 }  // namespace pixkern

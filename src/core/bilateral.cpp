@@ -36,6 +36,7 @@ Bilateral::Bilateral(const ConstView& pixels, const View& result, double sigma_s
       is_l1(options.distance == Distance::l1),
       is_channelwise(options.distance == Distance::channelwise),
       has_guide(options.guide.has_value()),
+      may_lack_pixels(pixels.type == PixelType::float32 || !std::isnan(missing)),
       fills_missing(options.fill_missing),
       // Such a sigma would scale small floats away.
       is_keyed(has_guide || fills_missing ||
@@ -52,7 +53,10 @@ Bilateral::Bilateral(const ConstView& pixels, const View& result, double sigma_s
     scale = static_cast<float>(power);
     range_factor = static_cast<float>(-std::clamp(range_rate / power / power, 0x1p-100, 0x1p100));
   } else {
-    scale = static_cast<float>(std::clamp(root, 0x1p-60, 0x1p100));
+    // At 16, unequal integers already weigh nothing.
+    const double largest = pixels.type == PixelType::float32 ? 0x1p100 : 16;
+    scale = static_cast<float>(std::clamp(root, 0x1p-60, largest));
+    range_factor = -scale * scale;
   }
   inverse_scale = 1 / scale;
 }

@@ -16,6 +16,14 @@ enum class Weighing {
   gathered,  // Each pixel computes its own. This takes any job.
 };
 
+/// A pixel, and the first of the channels there that share a weight. `y` counts the output's rows.
+struct Site {
+  int picture;
+  int x;
+  int y;
+  int channel;
+};
+
 /// output[y,x] is the weighted mean of the input round (x, top + y), under the weights
 ///
 ///     2 ^ -(space_rate * (dx^2 + dy^2) + range_rate * distance^2)
@@ -62,6 +70,7 @@ struct Bilateral {
   bool is_l1;
   bool is_channelwise;
   bool has_guide;
+  bool may_lack_pixels;
   bool fills_missing;
   /// Whether points need keys beside their values; see bilateral_point.hpp.
   bool is_keyed;

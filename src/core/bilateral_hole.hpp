@@ -10,17 +10,9 @@ namespace pixkern {
 /// Above this sum of weights, the rounding of float exponents does not show.
 inline constexpr float kLeastTrustedWeight = 0x1p-24F;
 
-/// One group of channels at an output pixel.
-struct Hole {
-  int picture;
-  int x;
-  int y;
-  int group;
-};
-
 class HoleFiller {
  public:
-  PIXKERN_PORTABLE HoleFiller(const Bilateral& job, const Hole& hole)
+  PIXKERN_PORTABLE HoleFiller(const Bilateral& job, const Site& hole)
       : job_(job), hole_(hole), keys_(read(job.guide, job.keys(), 0, 0)) {}
 
   /// Writes nothing if the whole window is missing.
@@ -66,7 +58,7 @@ class HoleFiller {
     Channels<4> samples = {job_.fill, job_.fill, job_.fill, job_.fill};
     if (x == kFilled || y == kFilled) return samples;
     for (int i = 0; i < 4; ++i)
-      samples[i] = i < count ? raster.value(hole_.picture, y, x, hole_.group + i) : samples[0];
+      samples[i] = i < count ? raster.value(hole_.picture, y, x, hole_.channel + i) : samples[0];
     return samples;
   }
 
@@ -81,7 +73,7 @@ class HoleFiller {
   }
 
   PIXKERN_PORTABLE void write(int channel, float value) const {
-    void* sample = job_.output.at(hole_.picture, hole_.y, hole_.x, hole_.group + channel);
+    void* sample = job_.output.at(hole_.picture, hole_.y, hole_.x, hole_.channel + channel);
     with_pixel(job_.output.type, [&](auto pixel) {
       using Pixel = decltype(pixel);
       *static_cast<Pixel*>(sample) = job_.last_step.pixel<Pixel>(value);
@@ -89,7 +81,7 @@ class HoleFiller {
   }
 
   const Bilateral& job_;
-  Hole hole_;
+  Site hole_;
   Channels<4> keys_;
 };
 

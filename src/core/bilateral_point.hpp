@@ -63,16 +63,30 @@ struct Encoding {
   float scales[4];
 };
 
+/// Each form of point below is of one kind. Only the GPU has `bytes`.
+enum class PointKind { plain, keyed, bytes };
+
+template <class Form>
+inline constexpr bool kIsPlain = Form::kKind == PointKind::plain;
+template <class Form>
+inline constexpr bool kIsKeyed = Form::kKind == PointKind::keyed;
+
 /// A picture that guides itself. A point is its samples, scaled so that a squared distance is an
 /// exponent. The sums are of weighted differences from the centre, and lastly of weights.
 template <int kChannels, bool kL1 = false>
 struct PlainForm {
-  static constexpr bool kIsKeyed = false;
+  static constexpr PointKind kKind = PointKind::plain;
   static constexpr bool kIsL1 = kL1;
   static constexpr int kValues = kChannels;
   static constexpr int kKeys = kChannels;
   static constexpr int kFirstKey = 0;
   static constexpr int kFields = kChannels;
+
+  PIXKERN_PORTABLE static Channels<kFields> encode_present(const Encoding& encoding,
+                                                           Channels<kValues> samples) {
+    for (int i = 0; i < kValues; ++i) samples[i] *= encoding.scales[i];
+    return samples;
+  }
 
   /// Missing pixels all lie at one far point, so they weigh only on each other, and add no
   /// difference.
@@ -80,9 +94,8 @@ struct PlainForm {
                                                    const Channels<kValues>& samples,
                                                    const Channels<kKeys>& /*guide*/) {
     const bool counts = is_present(samples, encoding.missing, encoding.limit);
-    Channels<kFields> point;
-    for (int i = 0; i < kValues; ++i)
-      point[i] = counts ? samples[i] * encoding.scales[i] : 0x1p100F;
+    Channels<kFields> point = encode_present(encoding, samples);
+    for (int i = 0; i < kValues; ++i) point[i] = counts ? point[i] : 0x1p100F;
     return point;
   }
 
@@ -101,7 +114,7 @@ struct PlainForm {
 /// NaN counts as none. The sums are of all that comes before the keys, weighted.
 template <int kValueCount, int kKeyCount, bool kL1 = false>
 struct KeyedForm {
-  static constexpr bool kIsKeyed = true;
+  static constexpr PointKind kKind = PointKind::keyed;
   static constexpr bool kIsL1 = kL1;
   static constexpr int kValues = kValueCount;
   static constexpr int kKeys = kKeyCount;

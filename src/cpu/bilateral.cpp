@@ -2,7 +2,6 @@
 #include "cpu/bilateral.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <vector>
 
 #include "core/bilateral_hole.hpp"
@@ -75,10 +74,8 @@ class TileFilter {
   }
 
   Sweep sweep(int group, int y) const {
-    return {window(group, y),       pitch_,
-            tile_.samples,          radius_,
-            tables_.reaches.data(), tables_.space.data() + radius_,
-            job_.range_factor};
+    return {window(group, y),     pitch_,           tile_.samples, radius_, tables_.reaches.data(),
+            tables_.space.data(), job_.range_factor};
   }
 
   float* paired_sums(int group, int y) const {
@@ -124,7 +121,7 @@ class TileFilter {
     }
     samples_.write({results_[0], results_[1], results_[2], results_[3]}, tile_.x, tile_.y + y,
                    tile_.samples);
-    for (const Hole& hole : faint_holes_) HoleFiller(job_, hole).run();
+    for (const Site& hole : faint_holes_) HoleFiller(job_, hole).run();
     faint_holes_.clear();
   }
 
@@ -153,7 +150,7 @@ class TileFilter {
   Rows<float> results_;
   PlanarRow samples_;
   PlanarRow guide_;
-  std::vector<Hole> faint_holes_;
+  std::vector<Site> faint_holes_;
 };
 
 /// A pixel's paired sums take half the window in one run, and a float keeps only so many to the
@@ -166,7 +163,8 @@ bool try_bilateral(const Bilateral& job, Weighing weighing) {
   if (weighing == Weighing::paired &&
       (job.is_keyed || job.radius > largest_paired_radius(job.input.type)))
     return false;
-  static const int kCacheBytes = getenv("CB") ? atoi(getenv("CB")) << 10 : 128 << 10;
+  // The ring stays well within the second-level cache.
+  constexpr int kCacheBytes = 384 << 10;
   const Tables tables(job);
   const int side = 2 * job.radius + 1;
   const int column_bytes =

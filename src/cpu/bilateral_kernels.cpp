@@ -79,10 +79,12 @@ void decode(const Encoding& encoding, const Planes& samples, const Planes& guide
 }
 
 BilateralKernels kernels_for(const Bilateral& job) {
-  return with_form(job, []<class Form>(Form) {
+  return with_form(job, [&]<class Form>(Form) {
     BilateralKernels kernels = {Form::kFields, Form::kValues, split,        merge,
                                 encode<Form>,  decode<Form>,  gather<Form>, nullptr};
-    if constexpr (!Form::kIsKeyed) kernels.pair = pair<Form>;
+    // A coarse weight moves a byte by at most 0.015.
+    if constexpr (kIsPlain<Form>)
+      kernels.pair = job.input.type == PixelType::uint8 ? pair<Form, true> : pair<Form, false>;
     return kernels;
   });
 }

@@ -25,14 +25,19 @@ using Planes = std::array<float*, 4>;
 
 /// A row of centres and its window.
 struct Sweep {
+  /// The spatial exponents of a line, from its middle.
+  const float* space_along(std::ptrdiff_t line) const {
+    return space + line * (2 * radius + 1) + radius;
+  }
+
   /// rows[dy] is the first plane of those points, at the first centre's column.
   float* const* rows;
   /// The floats from one plane to the next.
-  int pitch;
+  std::ptrdiff_t pitch;
   int count;
   int radius;
-  /// The window is symmetric, so these serve its rows and its columns. Line i reaches reaches[i]
-  /// either way, and its spatial exponents are centred on space[i * (2 * radius + 1)].
+  /// The window is symmetric, so these serve its rows and its columns. They run from the middle
+  /// line outwards.
   const int* reaches;
   const float* space;
   float range_factor;
@@ -52,10 +57,10 @@ struct BilateralKernels {
                  const float* sums, int pitch, float* results);
 
   /// Writes the centres' sums. A weight is 0 only if the whole window is missing.
-  void (*gather)(const Sweep& sweep, float* sums);
+  void (*gather)(Sweep sweep, float* sums);
   /// Pairs each centre with the points to its right and below it, in the rows from `first_dy` to
   /// `last_dy`. Each row's sums follow its points. Null for keyed points.
-  void (*pair)(const Sweep& sweep, int first_dy, int last_dy);
+  void (*pair)(Sweep sweep, int first_dy, int last_dy);
 };
 
 /// The best for this processor.

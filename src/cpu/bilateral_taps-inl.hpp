@@ -1,148 +1,63 @@
-// The bilateral filter's loops over taps. Lanes are adjacent pixels, and the multipliers limit the
-// speed, half of it spent on exponentials. Highway includes this once for each instruction set.
-#include <hwy/highway.h>
-
+// The bilateral filter's loops over taps. Lanes are adjacent pixels. The multipliers limit the
+// speed, and for grey spend half their time on exponentials. Highway includes this once for each
+// instruction set.
 #include <algorithm>
 #include <cstdlib>
 
 #include "cpu/bilateral_kernels.hpp"
+#include "cpu/wide_floats-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixkern::cpu::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-using Floats = hn::ScalableTag<float>;
-using Vector = hn::Vec<Floats>;
-constexpr int kLanes = static_cast<int>(hn::MaxLanes(Floats()));
-
-HWY_INLINE Vector splat(float value) { return hn::Set(Floats(), value); }
-
-/// 2^x within 3e-6 of itself, for x from -1/2 to 1/2.
-HWY_INLINE Vector power_of_fraction(Vector x) {
-  Vector sum = hn::MulAdd(x, splat(0.00958285F), splat(0.05590642F));
-  sum = hn::MulAdd(x, sum, splat(0.24024099F));
-  sum = hn::MulAdd(x, sum, splat(0.69312419F));
-  return hn::MulAdd(x, sum, splat(1));
-}
-
-/// Weights below 2^-64 become 0, long before they could make a slow denormal.
-HWY_INLINE Vector power_of_two(Vector exponent) {
-  const auto counts = hn::Gt(exponent, splat(-64));
-#if HWY_TARGET <= HWY_AVX3
-  constexpr int kToNearest = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
-  const Vector fraction = {_mm512_reduce_ps(exponent.raw, kToNearest)};
-  return {_mm512_maskz_scalef_ps(counts.raw, power_of_fraction(fraction).raw,
-                                 hn::Sub(exponent, fraction).raw)};
-#else
-  // Adding this rounds to a whole number, and leaves that in the lowest bits.
-  const Vector rounder = splat(0x1.8p23F);
-  const Vector whole = hn::Add(exponent, rounder);
-  const Vector power = power_of_fraction(hn::Sub(exponent, hn::Sub(whole, rounder)));
-  const hn::RebindToUnsigned<Floats> words;
-  const auto bits =
-      hn::Add(hn::BitCast(words, power), hn::ShiftLeft<23>(hn::BitCast(words, whole)));
-  return hn::IfThenElseZero(counts, hn::BitCast(Floats(), bits));
-#endif
-}
-
-/// A vector from each of kCount planes.
-template <int kCount>
-struct Vectors {
-  static HWY_INLINE Vectors zeros() {
-    Vectors result;
-    for (Vector& vector : result.all) vector = hn::Zero(Floats());
+/// A stretch of kCount planes.
+template <class Floats, int kCount>
+struct Stack {
+  static HWY_INLINE Stack zeros() {
+    Stack result;
+    for (Floats& plane : result.planes) plane = Floats::splat(0);
     return result;
   }
 
-  static HWY_INLINE Vectors load(const float* from, std::ptrdiff_t pitch) {
-    Vectors result;
-    for (int i = 0; i < kCount; ++i) result.all[i] = hn::LoadU(Floats(), from + i * pitch);
+  static HWY_INLINE Stack load(const float* from, std::ptrdiff_t pitch) {
+    Stack result;
+    for (int i = 0; i < kCount; ++i) result.planes[i] = Floats::load(from + i * pitch);
     return result;
   }
 
   HWY_INLINE void store(float* to, std::ptrdiff_t pitch) const {
-    for (int i = 0; i < kCount; ++i) hn::StoreU(all[i], Floats(), to + i * pitch);
+    for (int i = 0; i < kCount; ++i) planes[i].store(to + i * pitch);
   }
 
-  HWY_INLINE Vector& operator[](int index) { return all[index]; }
-  HWY_INLINE Vector operator[](int index) const { return all[index]; }
+  HWY_INLINE Floats& operator[](int index) { return planes[index]; }
+  HWY_INLINE const Floats& operator[](int index) const { return planes[index]; }
 
-  Vector all[kCount];
+  Floats planes[kCount];
 };
 
-template <class Form>
-using Points = Vectors<Form::kFields>;
-template <class Form>
-using Sums = Vectors<Form::kValues + 1>;
+/// The loops over the window for one stretch of kVectors at column `x`.
+template <class Form, int kVectors, bool kIsCoarse = false>
+class Taps {
+ public:
+  using Floats = Wide<kVectors>;
 
-/// `space` is the exponent that equal points would have.
-template <class Form>
-HWY_INLINE Vector weight_between(const Points<Form>& a, const Points<Form>& b, Vector space,
-                                 Vector range_factor) {
-  Vector sum = Form::kIsKeyed || Form::kIsL1 ? hn::Zero(Floats()) : space;
-  for (int i = Form::kFirstKey; i < Form::kFields; ++i) {
-    const Vector difference = hn::Sub(b[i], a[i]);
-    if constexpr (Form::kIsL1) {
-      sum = i == Form::kFirstKey ? hn::Abs(difference) : hn::Add(sum, hn::Abs(difference));
-    } else {
-      sum = Form::kIsKeyed ? hn::MulAdd(difference, difference, sum)
-                           : hn::NegMulAdd(difference, difference, sum);
-    }
-  }
-  if constexpr (Form::kIsKeyed) {
-    const Vector squared =
-        hn::IfThenElseZero(hn::Eq(sum, sum), Form::kIsL1 ? hn::Mul(sum, sum) : sum);
-    return power_of_two(hn::MulAdd(squared, range_factor, space));
-  }
-  return power_of_two(Form::kIsL1 ? hn::NegMulAdd(sum, sum, space) : sum);
-}
-
-/// Adds a neighbour to the sums of a centre.
-template <class Form>
-HWY_INLINE void add_tap(Sums<Form>& sums, const Points<Form>& centre, const Points<Form>& neighbour,
-                        Vector weight) {
-  constexpr int kLast = Form::kValues;
-  if constexpr (Form::kIsKeyed) {
-    for (int i = 0; i <= kLast; ++i) sums[i] = hn::MulAdd(weight, neighbour[i], sums[i]);
-  } else {
-    for (int i = 0; i < kLast; ++i)
-      sums[i] = hn::MulAdd(weight, hn::Sub(neighbour[i], centre[i]), sums[i]);
-    sums[kLast] = hn::Add(sums[kLast], weight);
-  }
-}
-
-/// `carry`, in each lane.
-template <int kCount>
-HWY_INLINE void end_run(Vectors<kCount>& totals, Vectors<kCount>& runs) {
-  for (int i = 0; i < kCount; ++i) {
-    const Vector sum = hn::Add(totals[i], runs[i]);
-    runs[i] = hn::Sub(runs[i], hn::Sub(sum, totals[i]));
-    totals[i] = sum;
-  }
-}
-
-template <class Form>
-void gather(const Sweep& given, float* sums) {
-  const auto [rows, pitch, count, radius, reaches, space, range_factor] = given;
-  for (std::ptrdiff_t x = 0; x < count; x += kLanes) {
-    const auto centre = Points<Form>::load(rows[0] + x, pitch);
-    auto totals = Sums<Form>::zeros();
-    auto runs = Sums<Form>::zeros();
-    Vector seen = hn::Zero(Floats());
+  static HWY_INLINE void gather(const Sweep& sweep, std::ptrdiff_t x, float* sums) {
+    const auto centre = Points::load(sweep.rows[0] + x, sweep.pitch);
+    auto totals = Sums::zeros();
+    auto runs = Sums::zeros();
+    Floats present = Floats::splat(0);
     int run_taps = 0;
-    for (int dy = -radius; dy <= radius; ++dy) {
-      const float* row = rows[dy] + x;
-      const float* exponents = space + std::ptrdiff_t{std::abs(dy)} * (2 * radius + 1);
-      const int reach = reaches[std::abs(dy)];
+    for (int dy = -sweep.radius; dy <= sweep.radius; ++dy) {
+      const float* const row = sweep.rows[dy] + x;
+      const float* const space = sweep.space_along(std::abs(dy));
+      const int reach = sweep.reaches[std::abs(dy)];
       for (int first = -reach; first <= reach; first += kBilateralRunTaps) {
         const int end = std::min(first + kBilateralRunTaps, reach + 1);
         for (std::ptrdiff_t dx = first; dx < end; ++dx) {
-          const auto point = Points<Form>::load(row + dx, pitch);
-          add_tap<Form>(
-              runs, centre, point,
-              weight_between<Form>(centre, point, splat(exponents[dx]), splat(range_factor)));
-          if constexpr (Form::kIsKeyed) seen = hn::Or(seen, point[Form::kValues]);
+          const auto point = Points::load(row + dx, sweep.pitch);
+          add_tap(runs, centre, point,
+                  weight_between(centre, point, space[dx], sweep.range_factor));
+          if constexpr (kIsKeyed<Form>) present = present + point[kLast];
         }
         run_taps += end - first;
         if (run_taps < kBilateralRunTaps) continue;
@@ -151,44 +66,122 @@ void gather(const Sweep& given, float* sums) {
       }
     }
     end_run(totals, runs);
-    if constexpr (Form::kIsKeyed)
-      totals[Form::kValues] = hn::MulAdd(seen, splat(0x1p-80F), totals[Form::kValues]);
-    totals.store(sums + x, pitch);
+    // Too little to show beside any weight that is trusted.
+    if constexpr (kIsKeyed<Form>)
+      totals[kLast] = totals[kLast].plus_product(present, Floats::splat(0x1p-80F));
+    totals.store(sums + x, sweep.pitch);
   }
-}
 
-/// The centres are read unaligned, once for a column of the window, so that the sums which change
-/// at each tap are aligned.
-template <class Form>
-void pair(const Sweep& given, int first_dy, int last_dy) {
-  constexpr int kLast = Form::kValues;
-  const auto [rows, pitch, count, radius, reaches, space, range_factor] = given;
-  const std::ptrdiff_t to_sums = Form::kFields * std::ptrdiff_t{pitch};
-  for (int dx = 0; dx <= radius; ++dx) {
-    const float* exponents = space + std::ptrdiff_t{dx} * (2 * radius + 1);
-    const std::ptrdiff_t first = std::max(first_dy, dx == 0 ? 1 : -reaches[dx]);
-    const std::ptrdiff_t last = std::min(last_dy, reaches[dx]);
-    if (first > last) continue;
-    float* const centres = rows[0] - dx;
-    for (std::ptrdiff_t x = 0; x < count + dx; x += kLanes) {
-      const auto centre = Points<Form>::load(centres + x, pitch);
-      auto own = Sums<Form>::zeros();
-      for (std::ptrdiff_t dy = first; dy <= last; ++dy) {
-        float* const other = rows[dy] + x;
-        const auto point = Points<Form>::load(other, pitch);
-        const Vector weight = weight_between<Form>(centre, point, splat(exponents[dy]), splat(0));
-        add_tap<Form>(own, centre, point, weight);
-        auto theirs = Sums<Form>::load(other + to_sums, pitch);
-        for (int i = 0; i < kLast; ++i)
-          theirs[i] = hn::NegMulAdd(weight, hn::Sub(point[i], centre[i]), theirs[i]);
-        theirs[kLast] = hn::Add(theirs[kLast], weight);
-        theirs.store(other + to_sums, pitch);
+  /// The stretch is that of the neighbours, whose sums change at each tap and so are best aligned.
+  /// Each column of the window then has its own centres, further left.
+  static HWY_INLINE void pair(const Sweep& sweep, std::ptrdiff_t x, int first_dy, int last_dy) {
+    const std::ptrdiff_t pitch = sweep.pitch;
+    const std::ptrdiff_t to_sums = Form::kFields * pitch;
+    for (int dx = 0; dx <= sweep.radius; ++dx) {
+      float* const centres = sweep.rows[0] + x - dx;
+      const auto centre = Points::load(centres, pitch);
+      const float* const space = sweep.space_along(dx);
+      const int reach = sweep.reaches[dx];
+      const int last = std::min(last_dy, reach);
+      auto own = Sums::zeros();
+      for (std::ptrdiff_t dy = std::max(first_dy, dx == 0 ? 1 : -reach); dy <= last; ++dy) {
+        float* const others = sweep.rows[dy] + x;
+        const auto point = Points::load(others, pitch);
+        const Floats weight = weight_between(centre, point, space[dy], -1);
+        add_tap(own, centre, point, weight);
+        update(others + to_sums, pitch, [&](int i, const Floats& sum) HWY_ATTR {
+          return i < kLast ? sum.minus_product(weight, point[i] - centre[i]) : sum + weight;
+        });
       }
-      const auto earlier = Sums<Form>::load(centres + x + to_sums, pitch);
-      for (int i = 0; i <= kLast; ++i) own[i] = hn::Add(own[i], earlier[i]);
-      own.store(centres + x + to_sums, pitch);
+      update(centres + to_sums, pitch,
+             [&](int i, const Floats& sum) HWY_ATTR { return sum + own[i]; });
     }
   }
+
+ private:
+  /// The place of the weights among the sums.
+  static constexpr int kLast = Form::kValues;
+  using Points = Stack<Floats, Form::kFields>;
+  using Sums = Stack<Floats, kLast + 1>;
+
+  template <class Change>
+  static HWY_INLINE void update(float* sums, std::ptrdiff_t pitch, Change change) {
+    for (int i = 0; i <= kLast; ++i, sums += pitch) change(i, Floats::load(sums)).store(sums);
+  }
+
+  /// `space` is the exponent that equal points would have.
+  static HWY_INLINE Floats weight_between(const Points& a, const Points& b, float space,
+                                          float range_factor) {
+    constexpr int kFirst = Form::kFirstKey;
+    Floats exponent = Floats::splat(space);
+    if constexpr (kIsPlain<Form> && !Form::kIsL1) {
+      for (int i = kFirst; i < Form::kFields; ++i)
+        exponent = exponent.minus_product(b[i] - a[i], b[i] - a[i]);
+      return exponent.template power_of_two<kIsCoarse>();
+    }
+    const Floats first = b[kFirst] - a[kFirst];
+    Floats sum = Form::kIsL1 ? first.magnitude() : first * first;
+    for (int i = kFirst + 1; i < Form::kFields; ++i) {
+      const Floats gap = b[i] - a[i];
+      sum = Form::kIsL1 ? sum + gap.magnitude() : sum.plus_product(gap, gap);
+    }
+    if constexpr (kIsPlain<Form>)
+      return exponent.minus_product(sum, sum).template power_of_two<kIsCoarse>();
+    const Floats squared = (Form::kIsL1 ? sum * sum : sum).nan_as_zero();
+    return exponent.plus_product(squared, Floats::splat(range_factor))
+        .template power_of_two<kIsCoarse>();
+  }
+
+  /// Adds a neighbour to the sums of a centre.
+  static HWY_INLINE void add_tap(Sums& sums, const Points& centre, const Points& neighbour,
+                                 const Floats& weight) {
+    if constexpr (kIsKeyed<Form>) {
+      for (int i = 0; i <= kLast; ++i) sums[i] = sums[i].plus_product(weight, neighbour[i]);
+    } else {
+      for (int i = 0; i < kLast; ++i)
+        sums[i] = sums[i].plus_product(weight, neighbour[i] - centre[i]);
+      sums[kLast] = sums[kLast] + weight;
+    }
+  }
+
+  /// `carry`, in each lane.
+  static HWY_INLINE void end_run(Sums& totals, Sums& runs) {
+    for (int i = 0; i <= kLast; ++i) {
+      const Floats sum = totals[i] + runs[i];
+      runs[i] = runs[i] - (sum - totals[i]);
+      totals[i] = sum;
+    }
+  }
+};
+
+/// As many as the registers hold.
+template <class Form>
+constexpr int kVectors = (HWY_TARGET <= HWY_AVX3 ? 2 : 1) * (Form::kFields == 1 ? 2 : 1);
+
+/// Calls `step` with the Taps and the column of each stretch. The last ones are single vectors.
+template <class Form, bool kIsCoarse, class Step>
+HWY_INLINE void for_each_stretch(int count, Step step) {
+  [[maybe_unused]] const NoDenormals no_denormals;
+  constexpr std::ptrdiff_t kLanes = Wide<1>::kFloats;
+  std::ptrdiff_t x = 0;
+  for (; x + (kVectors<Form> - 1) * kLanes < count; x += kVectors<Form> * kLanes)
+    step(Taps<Form, kVectors<Form>, kIsCoarse>(), x);
+  for (; kVectors<Form> > 1 && x < count; x += kLanes) step(Taps<Form, 1, kIsCoarse>(), x);
+}
+
+// These take a copy of the sweep, which the compiler then knows that no store changes.
+
+template <class Form>
+void gather(const Sweep sweep, float* sums) {
+  for_each_stretch<Form, false>(
+      sweep.count, [&](auto taps, std::ptrdiff_t x) HWY_ATTR { taps.gather(sweep, x, sums); });
+}
+
+template <class Form, bool kIsCoarse>
+void pair(const Sweep sweep, int first_dy, int last_dy) {
+  for_each_stretch<Form, kIsCoarse>(sweep.count + sweep.radius,
+                                    [&](auto taps, std::ptrdiff_t x)
+                                        HWY_ATTR { taps.pair(sweep, x, first_dy, last_dy); });
 }
 
 }  // namespace pixkern::cpu::HWY_NAMESPACE

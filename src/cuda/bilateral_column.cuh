@@ -1,10 +1,11 @@
-// What the bilateral kernels share: a thread's column of points, and the weight between two.
+// How a thread of the bilateral kernels reads and writes its column of pixels.
 //
-// Adjacent threads have adjacent columns. A column is one group of a pixel's channels, so under
-// `channelwise` a pixel has several, and its neighbour is that many columns away.
+// Conversions avoid the unit that computes exponentials, which limits those kernels. Stride is the
+// type that holds the bytes between rows: with 32 bits, an address takes one instruction.
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "core/bilateral_point.hpp"
 #include "cuda/launch.cuh"
@@ -12,155 +13,113 @@
 
 namespace pixkern::cuda {
 
-template <class Form>
-using Point = Channels<Form::kFields>;
-template <class Form>
-using Sums = Channels<Form::kValues + 1>;
-
-/// The output, with a sample for each column.
-inline Shape columns_of(const Bilateral& job) {
-  return {job.width, job.height, job.groups(), job.pictures};
-}
-
-/// `space` is the exponent that equal points would have.
-template <class Form>
-__device__ float weight_between(const Point<Form>& a, const Point<Form>& b, float space,
-                                float range_factor) {
-  constexpr bool kIsL1 = Form::kIsL1 && Form::kKeys > 1;
-  const auto difference = [&](int key) {
-    return b[Form::kFirstKey + key] - a[Form::kFirstKey + key];
-  };
-  if constexpr (!Form::kIsKeyed && !kIsL1) {
-#pragma unroll
-    for (int key = 0; key < Form::kKeys; ++key) space -= difference(key) * difference(key);
-    return power_of_two(space);
-  }
-  const auto term = [&](int key) {
-    return kIsL1 ? fabsf(difference(key)) : difference(key) * difference(key);
-  };
-  float sum = term(0);
-#pragma unroll
-  for (int key = 1; key < Form::kKeys; ++key) sum += term(key);
-  if constexpr (!Form::kIsKeyed) return power_of_two(space - sum * sum);
-  return power_of_two(space + range_factor * fmaxf(kIsL1 ? sum * sum : sum, 0));
-}
-
-/// Adds a neighbour to the sums of a centre.
-template <class Form>
-__device__ void add_tap(Sums<Form>& sums, const Point<Form>& centre, const Point<Form>& neighbour,
-                        float weight) {
-#pragma unroll
-  for (int i = 0; i < Form::kValues; ++i)
-    sums[i] += weight * (Form::kIsKeyed ? neighbour[i] : neighbour[i] - centre[i]);
-  sums[Form::kValues] += Form::kIsKeyed ? weight * neighbour[Form::kValues] : weight;
-}
-
-/// kRows rows of a column, which may lie past the picture. All of a warp must use it together.
-template <class Form, int kRows>
+/// kRows rows down from a site, which may lie past the picture. A whole warp reads together, and
+/// all at one height.
+template <int kRows, class Stride = std::uint64_t>
 class Column {
  public:
-  /// `top` counts columns and the output's rows.
-  __device__ Column(const Bilateral& job, Place top)
-      : job_(job),
-        top_(top),
-        x_(pixel_of(top.x, job.groups())),
-        group_(top.x - x_ * job.groups()),
-        folded_x_(job.x_axis.fold(x_)),
+  __device__ Column(const Bilateral& job, const Site& top)
+      : top_(top),
+        fill_(job.fill),
+        folded_x_(job.x_axis.fold(top.x)),
         folded_y_(job.y_axis.fold(job.top + top.y + lane_index())) {
     static_assert(kRows <= kWarpSize);
   }
 
-  __device__ void load(Point<Form> (&points)[kRows]) const {
-    Samples samples;
-    read(samples);
-    const Encoding encoding(job_);
-#pragma unroll
-    for (int i = 0; i < kRows; ++i)
-      points[i] = Form::encode(encoding, samples.values[i], samples.keys[i]);
-  }
-
-  /// Writes the pixels that lie inside the output, if `is_wanted`. Row i has sums[i].
-  __device__ void store(const Sums<Form>* sums, bool is_wanted) const {
-    Samples samples;
-    read(samples);
-    const Encoding encoding(job_);
-#pragma unroll
-    for (int i = 0; i < kRows; ++i)
-      samples.values[i] = Form::decode(encoding, samples.values[i], samples.keys[i], sums[i]);
-    if (is_wanted && x_ < job_.width) write(samples.values);
-  }
-
-  __device__ int x() const { return x_; }
-  __device__ int group() const { return group_; }
-
- private:
-  struct Samples {
-    Channels<Form::kValues> values[kRows];
-    Channels<Form::kKeys> keys[kRows] = {};
-  };
-
-  __device__ void read(Samples& samples) const {
-    read(job_.input, samples.values);
-    if constexpr (Form::kIsKeyed) read(job_.guide, samples.keys);
-  }
-
-  /// A filled place reads pixel 0 instead, so that the loads need no tests.
   template <int kCount>
   __device__ void read(const InputRaster& raster, Channels<kCount> (&samples)[kRows]) const {
-    const std::int64_t lane_offset = max(folded_y_, 0) * raster.row_stride;
-    const std::uint8_t* starts[kCount];
-#pragma unroll
-    for (int c = 0; c < kCount; ++c)
-      starts[c] = raster.at(top_.image, 0, max(folded_x_, 0), group_ + c);
-    std::int64_t offsets[kRows];
-#pragma unroll
-    for (int i = 0; i < kRows; ++i) offsets[i] = __shfl_sync(~0U, lane_offset, i);
-    with_pixel(raster.type, [&](auto pixel) {
-#pragma unroll
-      for (int i = 0; i < kRows; ++i) {
-#pragma unroll
-        for (int c = 0; c < kCount; ++c)
-          samples[i][c] =
-              static_cast<float>(*reinterpret_cast<const decltype(pixel)*>(starts[c] + offsets[i]));
-      }
-    });
+    with_pixel(raster.type, [&](auto pixel) { read_as<decltype(pixel)>(raster, samples); });
     const unsigned filled_rows = __ballot_sync(~0U, folded_y_ == kFilled);
     const unsigned filled = folded_x_ == kFilled ? ~0U : filled_rows;
     if (filled == 0) return;
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
 #pragma unroll
+      for (int c = 0; c < kCount; ++c)
+        samples[i][c] = (filled >> i & 1) != 0 ? fill_ : samples[i][c];
+    }
+  }
+
+ private:
+  /// A filled place reads pixel 0 for now, so that the loads need no tests.
+  template <class Pixel, int kCount>
+  __device__ void read_as(const InputRaster& raster, Channels<kCount> (&samples)[kRows]) const {
+    const Stride stride = pinned(static_cast<Stride>(raster.row_stride));
+    const std::uint8_t* starts[kCount];
+#pragma unroll
+    for (int c = 0; c < kCount; ++c)
+      starts[c] = pinned(raster.at(top_.picture, 0, max(folded_x_, 0), top_.channel + c));
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+      const std::uint64_t y = __shfl_sync(~0U, static_cast<unsigned>(max(folded_y_, 0)), i);
+#pragma unroll
       for (int c = 0; c < kCount; ++c) {
-        if ((filled >> i & 1) != 0) samples[i][c] = job_.fill;
+        const Pixel pixel = *as_global<const Pixel>(starts[c] + y * stride);
+        if constexpr (sizeof(Pixel) < 4) {
+          samples[i][c] = static_cast<float>(pinned(int{pixel}));
+        } else {
+          samples[i][c] = static_cast<float>(pixel);
+        }
       }
     }
   }
 
-  __device__ void write(const Channels<Form::kValues> (&samples)[kRows]) const {
-    const OutputRaster& output = job_.output;
-    const int rows = job_.height - top_.y;
-    with_pixel(output.type, [&](auto pixel) {
-      using Pixel = decltype(pixel);
-#pragma unroll
-      for (int c = 0; c < Form::kValues; ++c) {
-        if (c > 0 && c >= output.channels) break;
-        std::uint8_t* to = output.at(top_.image, top_.y, x_, group_ + c);
-#pragma unroll
-        for (int i = 0; i < kRows; ++i, to += output.row_stride) {
-          if (i < rows)
-            *reinterpret_cast<Pixel*>(to) = job_.last_step.template pixel<Pixel>(samples[i][c]);
-        }
-      }
-    });
-  }
-
-  const Bilateral& job_;
-  Place top_;
-  int x_;
-  int group_;
+  Site top_;
+  float fill_;
   int folded_x_;
   /// Lane i holds that of row i.
   int folded_y_;
+};
+
+/// A mean of pixels needs no saturation. Adding 1.5 * 2^23 rounds it into the lowest bits.
+template <class Pixel>
+__device__ Pixel pixel_of_mean(float mean) {
+  if constexpr (sizeof(Pixel) <= 2) {
+    return static_cast<Pixel>(__float_as_int(mean + 0x1.8p23F));
+  } else if constexpr (std::is_integral_v<Pixel>) {
+    return __float2int_rn(mean);
+  } else {
+    return mean;
+  }
+}
+
+/// Writes mean(0) to mean(kRows - 1) down one channel, as far as the output goes.
+template <int kRows, class Stride = std::uint64_t, class Mean>
+__device__ void write_column(const Bilateral& job, const Site& top, Mean mean) {
+  if (top.x >= job.width || top.channel >= job.output.channels) return;
+  std::uint8_t* const start = pinned(job.output.at(top.picture, top.y, top.x, top.channel));
+  const Stride stride = pinned(static_cast<Stride>(job.output.row_stride));
+  const int rows = job.height - top.y;
+  with_pixel(job.output.type, [&](auto pixel) {
+    using Pixel = decltype(pixel);
+    Pixel pixels[kRows];
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) pixels[i] = pixel_of_mean<Pixel>(mean(i));
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+      if (i < rows) *as_global<Pixel>(start + std::uint64_t{stride} * i) = pixels[i];
+    }
+  });
+}
+
+/// Tiles in layers, one for each group of channels. A tile's layers run side by side, and so share
+/// its cache lines.
+struct LayeredTiling {
+  LayeredTiling(const Shape& shape, int columns, int rows, int layer_count)
+      : tiles(shape, columns, rows),
+        layers(layer_count),
+        blocks(grid_size(std::int64_t{tiles.count} * layers)) {}
+
+  __device__ Site corner() const {
+    const auto block = static_cast<int>(blockIdx.x);
+    const int tile = pixel_of(block, layers);
+    const Place place = tiles.place(tile);
+    return {place.image, place.x, place.y, block - tile * layers};
+  }
+
+  Tiling tiles;
+  int layers;
+  int blocks;
 };
 
 }  // namespace pixkern::cuda

@@ -7,6 +7,7 @@
 
 #include "core/bilateral_hole.hpp"
 #include "cuda/bilateral_column.cuh"
+#include "cuda/bilateral_weight.cuh"
 #include "cuda/kernels.hpp"
 
 namespace pixkern::cuda {
@@ -15,18 +16,19 @@ namespace {
 constexpr int kWarps = 4;
 /// The columns of points in shared memory.
 constexpr int kPitch = 2 * kWarpSize;
-/// The rows of them that a warp loads at once.
-constexpr int kLoadRows = 4;
+constexpr int kPieceWidth = kPitch - kWarpSize + 1;
 constexpr int kMostSharedBytes = 56 << 10;
 
-/// The centres in a thread.
+/// The centres in a thread, and the rows that it loads at once.
 template <class Form>
 constexpr int kRows = Form::kFields == 1 ? 8 : 4;
+/// On a multiprocessor.
+template <class Form>
+constexpr int kBlocks = Form::kFields == 1 ? 6 : 4;
 
 struct Arguments {
   Bilateral job;
-  Tiling tiling;
-  int piece_width;
+  LayeredTiling tiling;
   int piece_height;
 };
 
@@ -45,7 +47,7 @@ struct Centres {
 #pragma unroll
     for (int row = 0; row < kCount + kTaps - 1; ++row) {
       const Point<Form> point = points[row * kPitch];
-      if constexpr (Form::kIsKeyed) seen += point[Form::kValues];
+      if constexpr (kIsKeyed<Form>) seen += point[Form::kValues];
 #pragma unroll
       for (int i = 0; i < kCount; ++i) {
         if (const int tap = row - i; tap >= 0 && tap < kTaps) {
@@ -86,47 +88,67 @@ struct Centres {
   float seen = 0;
 };
 
+/// A column's pixels, and their guide.
+template <class Form, int kCount>
+struct Pixels {
+  __device__ Pixels(const Bilateral& job, const Column<kCount>& column) {
+    column.read(job.input, samples);
+    if constexpr (kIsKeyed<Form>) column.read(job.guide, guide);
+  }
+
+  __device__ Point<Form> point(const Encoding& encoding, int row) const {
+    return Form::encode(encoding, samples[row], guide[row]);
+  }
+
+  Channels<Form::kValues> samples[kCount];
+  Channels<Form::kKeys> guide[kCount] = {};
+};
+
 /// A barrier must follow.
 template <class Form>
-__device__ void load_piece(const Bilateral& job, Place corner, int rows, Point<Form>* tile) {
+__device__ void load_piece(const Bilateral& job, const Site& corner, int rows, Point<Form>* tile) {
+  constexpr int kLoadRows = kRows<Form>;
   constexpr int kWarpsAcross = kPitch / kWarpSize;
   const auto column = static_cast<int>(threadIdx.x % kPitch);
 #pragma unroll 1
   for (int row = warp_index() / kWarpsAcross * kLoadRows; row < rows;
        row += kWarps / kWarpsAcross * kLoadRows) {
-    Point<Form> points[kLoadRows];
-    Column<Form, kLoadRows>(job, {corner.image, corner.x + column, corner.y + row}).load(points);
+    const Pixels<Form, kLoadRows> pixels(
+        job, {job, {corner.picture, corner.x + column, corner.y + row, corner.channel}});
 #pragma unroll
-    for (int i = 0; i < kLoadRows; ++i) tile[(row + i) * kPitch + column] = points[i];
+    for (int i = 0; i < kLoadRows; ++i)
+      tile[(row + i) * kPitch + column] = pixels.point(Encoding(job), i);
   }
 }
 
 template <class Form>
-__global__ void __launch_bounds__(kWarps* kWarpSize, 4)
+__global__ void __launch_bounds__(kWarps* kWarpSize, kBlocks<Form>)
     kernel(const __grid_constant__ Arguments arguments) {
   constexpr int kCount = kRows<Form>;
   const Bilateral& job = arguments.job;
   auto* tile = shared_memory<Point<Form>>();
   const int radius = job.radius;
-  const int spacing = job.groups();
-  const Place corner = arguments.tiling.place(static_cast<int>(blockIdx.x));
-  const Place top = {corner.image, corner.x + lane_index(), corner.y + warp_index() * kCount};
-  const Column<Form, kCount> column(job, top);
+  const Site corner = arguments.tiling.corner();
+  const Site top = {corner.picture, corner.x + lane_index(), corner.y + warp_index() * kCount,
+                    corner.channel};
+  const Column<kCount> column(job, top);
   Centres<Form> centres;
   follow_previous_kernel();
-  column.load(centres.own);
+  const Pixels<Form, kCount> pixels(job, column);
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) centres.own[i] = pixels.point(Encoding(job), i);
 
   for (int y = -radius; y <= radius; y += arguments.piece_height) {
     const int last_dy = min(y + arguments.piece_height - 1, radius);
-    for (int x = -radius; x <= radius; x += arguments.piece_width) {
+    for (int x = -radius; x <= radius; x += kPieceWidth) {
       __syncthreads();
-      load_piece<Form>(job, {corner.image, corner.x + x * spacing, corner.y + y},
+      load_piece<Form>(job, {corner.picture, corner.x + x, corner.y + y, corner.channel},
                        kWarps * kCount + last_dy - y, tile);
       __syncthreads();
       if (top.y >= job.height) continue;
       const Point<Form>* points = tile + warp_index() * kCount * kPitch + lane_index();
 #pragma unroll 1
-      for (int dx = x; dx < x + arguments.piece_width && dx <= radius; ++dx, points += spacing) {
+      for (int dx = x; dx < x + kPieceWidth && dx <= radius; ++dx, ++points) {
         const int reach = job.reach(dx);
         const int dy = max(y, -reach);
         centres.add_column(job, points + (dy - y) * kPitch, dx, dy, min(last_dy, reach) - dy + 1);
@@ -134,14 +156,24 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 4)
     }
   }
   centres.end_run();
-  column.store(centres.totals, true);
+  // Reading them again spares the registers.
+  Pixels<Form, kCount> results(job, column);
+#pragma unroll
+  for (int i = 0; i < kCount; ++i)
+    results.samples[i] =
+        Form::decode(Encoding(job), results.samples[i], results.guide[i], centres.totals[i]);
+#pragma unroll
+  for (int c = 0; c < Form::kValues; ++c) {
+    write_column<kCount>(job, {top.picture, top.x, top.y, top.channel + c},
+                         [&](int i) { return results.samples[i][c]; });
+  }
 
-  if constexpr (Form::kIsKeyed) {
-    if (!job.fills_missing || centres.seen == 0 || column.x() >= job.width) return;
+  if constexpr (kIsKeyed<Form>) {
+    if (!job.fills_missing || centres.seen == 0 || top.x >= job.width) return;
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
       if (centres.totals[i][Form::kValues] < kLeastTrustedWeight && top.y + i < job.height)
-        HoleFiller(job, {top.image, column.x(), top.y + i, column.group()}).run();
+        HoleFiller(job, {top.picture, top.x, top.y + i, top.channel}).run();
     }
   }
 }
@@ -150,22 +182,20 @@ template <class Form>
 void run(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
   constexpr int kTileRows = kWarps * kRows<Form>;
   constexpr int kRowBytes = kPitch * sizeof(Point<Form>);
-  constexpr int kMostRows = kMostSharedBytes / kRowBytes / kLoadRows * kLoadRows;
+  constexpr int kMostRows = kMostSharedBytes / kRowBytes / kRows<Form> * kRows<Form>;
   const int side = 2 * job.radius + 1;
   const int piece_height = piece_of(side, std::min(kMostRows - kTileRows, kBilateralRunTaps) + 1);
-  const Arguments arguments = {job,
-                               {columns_of(job), kWarpSize, kTileRows},
-                               (kPitch - kWarpSize) / job.groups() + 1,
-                               piece_height};
-  const int shared_bytes = round_up(kTileRows + piece_height - 1, kLoadRows) * kRowBytes;
-  launch(kernel<Form>, {arguments.tiling.count, kWarps * kWarpSize, shared_bytes}, gpu, stream,
+  const Shape shape = {job.width, job.height, 1, job.pictures};
+  const Arguments arguments = {job, {shape, kWarpSize, kTileRows, job.groups()}, piece_height};
+  const int shared_bytes = round_up(kTileRows + piece_height - 1, kRows<Form>) * kRowBytes;
+  launch(kernel<Form>, {arguments.tiling.blocks, kWarps * kWarpSize, shared_bytes}, gpu, stream,
          arguments);
 }
 
 }  // namespace
 
 void bilateral_gathered(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
-  with_form(job, [&](auto form) { run<decltype(form)>(gpu, job, stream); });
+  with_fastest_form(job, [&](auto form) { run<decltype(form)>(gpu, job, stream); });
 }
 
 }  // namespace pixkern::cuda

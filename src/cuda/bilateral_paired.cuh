@@ -2,129 +2,189 @@
 //
 // A thread holds a column of points in registers, and pairs it with each column to its right in
 // turn. It keeps its own sums, and adds the other column's to those in shared memory; the threads
-// take each turn together, so no two meet there. The exponential units and instruction issue limit
-// the speed about equally, and at radius 1 memory does.
+// take each turn together, so no two meet there. A block's columns form a ring: the outputs, the
+// halo on their right, and the halo on their left.
+//
+// Instruction issue limits the speed, for grey together with the exponential units. At radius 1
+// memory does.
 #pragma once
 
 #include "cuda/bilateral_column.cuh"
+#include "cuda/bilateral_weight.cuh"
 
 namespace pixkern::cuda::paired {
+
+constexpr int kColumns = 128;
 
 template <int kRadius>
 struct Arguments {
   Bilateral job;
-  Tiling tiling;
+  LayeredTiling tiling;
+  /// The columns from one pixel to the next, where its channels are columns and not layers.
+  int spacing;
   /// The spatial exponents, by |dx| and |dy|.
   float space[kRadius + 1][kRadius + 1];
 };
 
-/// A block's shape.
-template <class PointForm, int kWindowRadius, int kOutputRows, int kThreads, int kResident>
-struct Tile {
-  using Form = PointForm;
-  static constexpr int kRadius = kWindowRadius;
-  static constexpr int kRows = kOutputRows;
-  static constexpr int kTall = kRows + 2 * kRadius;
-  static constexpr int kColumns = kThreads;
-  /// On a multiprocessor.
-  static constexpr int kBlocks = kResident;
-
-  __device__ static constexpr bool is_output(int row) {
-    return row >= kRadius && row < kRadius + kRows;
-  }
+template <class Form, int kRadius, int kRows>
+struct Shared {
+  using Pixel = Channels<Form::kValues>;
 
   Sums<Form> sums[kRows][kColumns];
-  Point<Form> points[kTall][kColumns];
+  union {
+    Point<Form> points[kRows + 2 * kRadius][kColumns];
+    Pixel results[kRows][kColumns];
+  };
+  /// What sums of differences start from.
+  Pixel originals[kIsPlain<Form> ? kRows : 1][kColumns];
 };
 
-template <class Form>
-__device__ void add_pair(const Point<Form>& a, const Point<Form>& b, float space, Sums<Form>& of_a,
-                         Sums<Form>& of_b) {
-  const float weight = weight_between<Form>(a, b, space, -1);
-#pragma unroll
-  for (int i = 0; i < Form::kValues; ++i) {
-    of_a[i] += weight * (b[i] - a[i]);
-    of_b[i] -= weight * (b[i] - a[i]);
-  }
-  of_a[Form::kValues] += weight;
-  of_b[Form::kValues] += weight;
-}
+/// A thread's column. The rows above and below the outputs have sums too, for brevity. Nothing
+/// reads those, so the compiler drops them, and the pairs that feed only them.
+template <class Form, int kRadius, int kRows>
+class Worker {
+ public:
+  static constexpr int kTall = kRows + 2 * kRadius;
+  using Pixel = Channels<Form::kValues>;
 
-// The rows above and below the output have sums too, for brevity. Nothing reads them, so the
-// compiler drops them, and the pairs that feed only them.
-template <class Tile>
-__global__ void __launch_bounds__(Tile::kColumns, Tile::kBlocks)
-    kernel(const __grid_constant__ Arguments<Tile::kRadius> arguments) {
-  using Form = typename Tile::Form;
-  constexpr int kRadius = Tile::kRadius;
-  constexpr int kTall = Tile::kTall;
-  const Bilateral& job = arguments.job;
-  Tile& tile = *shared_memory<Tile>();
-  const auto column = static_cast<int>(threadIdx.x);
-  const int spacing = Form::kValues == 1 ? job.groups() : 1;
-  const int halo = kRadius * spacing;
-  Place top = arguments.tiling.place(static_cast<int>(blockIdx.x));
-  top.x += column - halo;
+  __device__ explicit Worker(const Arguments<kRadius>& arguments)
+      : arguments_(arguments), job_(arguments.job), encoding_(job_) {}
 
-  Point<Form> own[kTall];
-  Sums<Form> sums[kTall] = {};
-  const Column<Form, kTall> source(job, {top.image, top.x, top.y - kRadius});
-  follow_previous_kernel();
-  source.load(own);
+  __device__ void load(const Site& top) {
+    const Column<kTall, unsigned> source(job_, top);
+    Pixel pixels[kTall];
+    follow_previous_kernel();
+    source.read(job_.input, pixels);
+    if (kIsPlain<Form> && job_.may_lack_pixels) {
 #pragma unroll
-  for (int i = 0; i < kTall; ++i) {
-    tile.points[i][column] = own[i];
-    sums[i][Form::kValues] = 1;
-  }
+      for (int i = 0; i < kTall; ++i) own_[i] = Form::encode(encoding_, pixels[i], {});
+    } else {
 #pragma unroll
-  for (int i = 0; i < kTall; ++i) {
+      for (int i = 0; i < kTall; ++i) own_[i] = Form::encode_present(encoding_, pixels[i]);
+    }
 #pragma unroll
-    for (int j = i + 1; j <= i + kRadius && j < kTall; ++j)
-      add_pair<Form>(own[i], own[j], arguments.space[0][j - i], sums[i], sums[j]);
-    if (Tile::is_output(i)) tile.sums[i - kRadius][column] = {};
-  }
-
-#pragma unroll 1
-  for (int dx = 1; dx <= kRadius; ++dx) {
-    // The last columns wrap round to the first, which are no outputs.
-    const unsigned other = static_cast<unsigned>(column + dx * spacing) % Tile::kColumns;
-    __syncthreads();
-#pragma unroll
-    for (int j = 0; j < kTall; ++j) {
-      const Point<Form> point = tile.points[j][other];
-      Sums<Form> theirs = Tile::is_output(j) ? tile.sums[j - kRadius][other] : Sums<Form>();
-#pragma unroll
-      for (int dy = -kRadius; dy <= kRadius; ++dy) {
-        if (const int i = j + dy; i >= 0 && i < kTall)
-          add_pair<Form>(own[i], point, arguments.space[dx][abs(dy)], sums[i], theirs);
-      }
-      if (Tile::is_output(j)) tile.sums[j - kRadius][other] = theirs;
+    for (int i = 0; i < kTall; ++i) {
+      shared_.points[i][column_] = own_[i];
+      if (!is_output(i)) continue;
+      shared_.sums[i - kRadius][column_] = {};
+      if (kIsPlain<Form>) shared_.originals[i - kRadius][column_] = pixels[i];
     }
   }
-  __syncthreads();
 
+  __device__ void pair_within() {
 #pragma unroll
-  for (int i = 0; i < Tile::kRows; ++i) {
-    const Sums<Form> from_left = tile.sums[i][column];
+    for (int j = 0; j < kTall; ++j) {
+      sums_[j] = sums_of_centre<Form>(own_[j]);
 #pragma unroll
-    for (int c = 0; c <= Form::kValues; ++c) sums[kRadius + i][c] += from_left[c];
+      for (int dy = 1; dy <= kRadius && dy <= j; ++dy) pair(j - dy, own_[j], 0, dy, sums_[j]);
+    }
   }
-  Column<Form, Tile::kRows>(job, top).store(sums + kRadius,
-                                            column >= halo && column < Tile::kColumns - halo);
+
+  __device__ void pair_with(int dx, int spacing) {
+    const unsigned other = static_cast<unsigned>(column_ + dx * spacing) % kColumns;
+#pragma unroll
+    for (int j = 0; j < kTall; ++j) {
+      const Point<Form> point = shared_.points[j][other];
+      Sums<Form> theirs = is_output(j) ? shared_.sums[j - kRadius][other] : Sums<Form>();
+#pragma unroll
+      for (int dy = -kRadius; dy <= kRadius; ++dy) {
+        if (j + dy >= 0 && j + dy < kTall) pair(j + dy, point, dx, abs(dy), theirs);
+      }
+      if (is_output(j)) shared_.sums[j - kRadius][other] = theirs;
+    }
+  }
+
+  /// `top` is this column's first output, and `outputs` the columns that have any.
+  __device__ void store(const Site& top, int outputs) const {
+    Pixel results[kRows];
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) results[i] = result(i);
+    if constexpr (Form::kValues == 1) {
+      if (column_ < outputs)
+        write_column<kRows, unsigned>(job_, top, [&](int i) { return results[i][0]; });
+    } else {
+      // The warp deals its samples out afresh, so that adjacent lanes write adjacent ones.
+#pragma unroll
+      for (int i = 0; i < kRows; ++i) shared_.results[i][column_] = results[i];
+      __syncwarp();
+      const int first = column_ - lane_index();
+      const int samples = min(outputs - first, kWarpSize) * Form::kValues;
+      const int left = __shfl_sync(~0U, top.x, 0);
+#pragma unroll 1
+      for (int sample = lane_index(); sample < samples; sample += kWarpSize) {
+        const int lane = pixel_of(sample, Form::kValues);
+        const int channel = sample - lane * Form::kValues;
+        write_column<kRows, unsigned>(job_, {top.picture, left + lane, top.y, channel}, [&](int i) {
+          return shared_.results[i][first + lane][channel];
+        });
+      }
+    }
+  }
+
+ private:
+  __device__ static bool is_output(int row) { return row >= kRadius && row < kRadius + kRows; }
+
+  __device__ void pair(int row, const Point<Form>& other, int dx, int dy, Sums<Form>& theirs) {
+    const float weight =
+        weight_between<Form>(own_[row], other, arguments_.space[dx][dy], job_.range_factor);
+    add_pair<Form>(own_[row], other, weight, sums_[row], theirs);
+  }
+
+  __device__ Pixel result(int row) const {
+    Sums<Form> sums = shared_.sums[row][column_];
+#pragma unroll
+    for (int c = 0; c <= Form::kValues; ++c) sums[c] += sums_[kRadius + row][c];
+    return Form::decode(encoding_, kIsPlain<Form> ? shared_.originals[row][column_] : Pixel(), {},
+                        sums);
+  }
+
+  const Arguments<kRadius>& arguments_;
+  const Bilateral& job_;
+  const Encoding encoding_;
+  Shared<Form, kRadius, kRows>& shared_ = *shared_memory<Shared<Form, kRadius, kRows>>();
+  const int column_ = static_cast<int>(threadIdx.x);
+  Point<Form> own_[kTall];
+  Sums<Form> sums_[kTall];
+};
+
+template <class Form, int kRadius, int kRows, int kBlocks>
+__global__ void __launch_bounds__(kColumns, kBlocks)
+    kernel(const __grid_constant__ Arguments<kRadius> arguments) {
+  const int spacing = Form::kValues == 1 ? arguments.spacing : 1;
+  const Site corner = arguments.tiling.corner();
+  const auto column = static_cast<int>(threadIdx.x);
+  const int index = corner.x + (column < kColumns - kRadius * spacing ? column : column - kColumns);
+  const int x = pixel_of(index, spacing);
+  const int channel = corner.channel + index - x * spacing;
+
+  Worker<Form, kRadius, kRows> worker(arguments);
+  worker.load({corner.picture, x, corner.y - kRadius, channel});
+  worker.pair_within();
+#pragma unroll 1
+  for (int dx = 1; dx <= kRadius; ++dx) {
+    __syncthreads();
+    worker.pair_with(dx, spacing);
+  }
+  __syncthreads();
+  worker.store({corner.picture, x, corner.y, channel}, arguments.tiling.tiles.tile_samples);
 }
 
-template <class Tile>
-bool run(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
-  const int outputs = Tile::kColumns - 2 * Tile::kRadius * job.groups();
-  if (3 * outputs < 2 * Tile::kColumns) return false;
-  Arguments<Tile::kRadius> arguments = {job, {columns_of(job), outputs, Tile::kRows}, {}};
-  for (int dx = 0; dx <= Tile::kRadius; ++dx) {
-    for (int dy = 0; dy <= Tile::kRadius; ++dy)
-      arguments.space[dx][dy] = job.space_exponent(dx, dy);
+template <class Form, int kRadius, int kRows, int kBlocks>
+void run(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
+  // Channels as columns widen the halo, and layers triple the traffic to the cache.
+  const int spacing = kRadius <= 2 ? job.groups() : 1;
+  // Whole sectors of floats, which memory then takes faster.
+  const int multiple = kRadius == 1 ? 8 : 1;
+  const int outputs = (kColumns - 2 * kRadius * spacing) / multiple * multiple;
+  const Shape shape = {job.width, job.height, spacing, job.pictures};
+  Arguments<kRadius> arguments = {
+      job, {shape, outputs, kRows, job.groups() / spacing}, spacing, {}};
+  for (int dx = 0; dx <= kRadius; ++dx) {
+    for (int dy = 0; dy <= kRadius; ++dy) arguments.space[dx][dy] = job.space_exponent(dx, dy);
   }
-  launch(kernel<Tile>, {arguments.tiling.count, Tile::kColumns, sizeof(Tile)}, gpu, stream,
+  launch(kernel<Form, kRadius, kRows, kBlocks>,
+         {arguments.tiling.blocks, kColumns, sizeof(Shared<Form, kRadius, kRows>)}, gpu, stream,
          arguments);
-  return true;
 }
 
 }  // namespace pixkern::cuda::paired

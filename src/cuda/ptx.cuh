@@ -97,6 +97,13 @@ __device__ Value pinned(Value value) {
   return value;
 }
 
+/// Tells the compiler again what `pinned` has hidden.
+template <class Value, class Byte>
+__device__ Value* as_global(Byte* address) {
+  __builtin_assume(__isGlobal(address));
+  return reinterpret_cast<Value*>(address);
+}
+
 __device__ inline unsigned shared_address(const void* pointer) {
   return pinned(static_cast<unsigned>(__cvta_generic_to_shared(pointer)));
 }

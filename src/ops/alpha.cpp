@@ -20,21 +20,34 @@ void check_alpha(std::string_view operation, const ConstView& image, double unit
     fail("{}: the unit is {}; use a positive number", operation, unit);
 }
 
+/// Calls `use` with the same pixel of each view.
+template <class From, class To>
+void for_each_pixel(const ConstView& input, const View& output, auto use) {
+  const Shape& shape = input.shape;
+  for (std::int64_t row = 0; row < shape.batch * shape.height; ++row) {
+    const From* from = input.row<From>(row % shape.height, row / shape.height);
+    To* to = output.row<To>(row % shape.height, row / shape.height);
+    for (std::int64_t x = 0; x < shape.width; ++x)
+      use(from + x * shape.channels, to + x * output.shape.channels);
+  }
+}
+
 /// Each colour is multiplied by `factor(alpha)`, and then it and alpha go through `convert`.
 template <class From>
 void scale_colours(const ConstView& input, const View& output, auto factor, auto convert) {
-  const Shape& shape = input.shape;
-  const int colours = shape.channels - 1;
-  for (std::int64_t row = 0; row < shape.batch * shape.height; ++row) {
-    const From* from = input.row<From>(row % shape.height, row / shape.height);
-    auto* to = output.row<decltype(convert(0.0))>(row % shape.height, row / shape.height);
-    for (std::int64_t x = 0; x < shape.row_samples(); x += shape.channels) {
-      const double alpha = from[x + colours];
-      const double scale = factor(alpha);
-      for (int i = 0; i < colours; ++i) to[x + i] = convert(scale * from[x + i]);
-      to[x + colours] = convert(alpha);
-    }
-  }
+  using To = decltype(convert(0.0));
+  const int colours = input.shape.channels - 1;
+  for_each_pixel<From, To>(input, output, [&](const From* from, To* to) {
+    const double alpha = from[colours];
+    const double scale = factor(alpha);
+    for (int i = 0; i < colours; ++i) to[i] = convert(scale * from[i]);
+    to[colours] = convert(alpha);
+  });
+}
+
+Shape without_alpha(Shape shape) {
+  --shape.channels;
+  return shape;
 }
 
 }  // namespace
@@ -78,6 +91,38 @@ Image unpremultiply(ConstView image, double unit, PixelType dtype, Rounding roun
         [step](double value) { return step.pixel<Pixel>(static_cast<float>(value)); });
   });
   return result;
+}
+
+Image visible_colours(ConstView image) {
+  check_alpha("visible_colours", image);
+  Image result(PixelType::float32, without_alpha(image.shape));
+  const int colours = result.shape().channels;
+  with_pixel(image.type, [&]<class Pixel>(Pixel) {
+    for_each_pixel<Pixel, float>(image, result, [colours](const Pixel* from, float* to) {
+      for (int i = 0; i < colours; ++i)
+        to[i] = from[colours] == 0 ? NAN : static_cast<float>(from[i]);
+    });
+  });
+  return result;
+}
+
+void replace_colours(ConstView colours, View image) {
+  check_alpha("replace_colours", image);
+  check_view("replace_colours", "colours", colours);
+  if (colours.type != PixelType::float32 || colours.shape != without_alpha(image.shape) ||
+      colours.device != image.device) {
+    fail("replace_colours: the colours are {} {}; use {} float32, on the host",
+         describe(colours.shape), name_of(colours.type), describe(without_alpha(image.shape)));
+  }
+  const auto snapshot = detach(colours, image, {});
+  const LastStep<float> step = {{Rounding::nearest, false}, 1};
+  with_pixel(image.type, [&]<class Pixel>(Pixel) {
+    for_each_pixel<float, Pixel>(colours, image, [&](const float* from, Pixel* to) {
+      for (int i = 0; i < colours.shape.channels; ++i) {
+        if (!std::isnan(from[i])) to[i] = step.pixel<Pixel>(from[i]);
+      }
+    });
+  });
 }
 
 }  // namespace pixkern
