@@ -1,5 +1,7 @@
 #include "call.hpp"
 
+#include <nanobind/stl/vector.h>
+
 #include <algorithm>
 
 #include "gil.hpp"
@@ -52,6 +54,24 @@ Tensor borrow_out(Framework framework, nb::handle out, const Array& input) {
   return *std::move(tensor);
 }
 
+std::optional<Array> borrow_guide(Framework framework, nb::handle given, const Array& input) {
+  if (given.is_none()) return std::nullopt;
+  const nb::object guide = framework.as_guide(given);
+  Array keys = Array::borrow(framework, guide, input.layout.name_for_guide(guide), Order::any);
+  if (keys.view.device != input.view.device) {
+    fail_value("the image is on {} but the guide is on {}; move one of them",
+               input.view.device.name(), keys.view.device.name());
+  }
+  return keys;
+}
+
+std::optional<Guide> outline_guide(nb::handle guide, const Layout& input) {
+  if (guide.is_none()) return std::nullopt;
+  const Layout layout(nb::cast<std::vector<std::int64_t>>(guide.attr("shape")),
+                      input.name_for_guide(guide));
+  return Guide{layout, {nullptr, PixelType::uint8, layout.shape()}};
+}
+
 void check_out(nb::handle out, const Tensor& tensor, const Layout& layout, PixelType type) {
   if (!layout.has_sizes(tensor.sizes())) {
     fail_value("out has the shape {} but the result has {}", shown(out.attr("shape")),
@@ -82,15 +102,18 @@ nb::object run(std::string_view operation, nb::handle methods, nb::handle image,
                const nb::tuple& arguments, const nb::dict& keywords) {
   return naming(operation, [&] {
     const Framework framework(methods);
-    auto [options, layout_name, out] = Options(keywords, framework);
+    auto [options, layout_name, out, guide_object] = Options(keywords, framework);
     const Array input =
         Array::borrow(framework, image, layout_name, out.is_none() ? Order::any : Order::as_named);
     const auto given = out.is_none() ? std::optional<Tensor>() : borrow_out(framework, out, input);
     if (given && !options.dtype) options.dtype = given->type();
+    const auto keys = borrow_guide(framework, guide_object, input);
     if (input.view.device != Device::cpu())
-      options.stream = framework.stream(input.view.device, image, out);
+      options.stream = framework.stream(input.view.device, image, out, guide_object);
 
-    const Plan planned = plan(operation, {input.view.type, input.layout, arguments, options});
+    const auto guide = keys ? std::optional<Guide>({keys->layout, keys->view}) : std::nullopt;
+    const Plan planned =
+        plan(operation, {input.view.type, input.layout, arguments, options, guide});
     const Layout layout = input.layout.resized(planned.result.shape);
     if (!given) return run_into_new(planned, framework, input, layout);
     check_out(out, *given, layout, planned.result.type);
@@ -110,8 +133,8 @@ Outline::Outline(std::string_view operation, nb::handle methods,
     const Options options(keywords, Framework(methods));
     if (!options.out.is_none()) fail_type("JAX and Dask arrays take no out; use the result");
     const Layout input(sizes, options.layout);
-    const Plan planned = plan(
-        operation, {choice("dtype", dtype, kPixelTypeNames), input, arguments, options.filter});
+    const Plan planned = plan(operation, {choice("dtype", dtype, kPixelTypeNames), input, arguments,
+                                          options.filter, outline_guide(options.guide, input)});
     layout = input.name();
     shape = input.resized(planned.result.shape).sizes();
     type = name_of(planned.result.type);

@@ -37,6 +37,11 @@ std::optional<Tensor> Framework::borrow(nb::handle array, Tensor::Access access)
   }
 }
 
+nb::object Framework::as_guide(nb::handle guide) const {
+  static const nb::handle method = interned("as_guide");
+  return call(self_, method, guide);
+}
+
 void Framework::prepare_out(nb::handle out) const {
   static const nb::handle method = interned("prepare_out");
   call(self_, method, out);
@@ -59,9 +64,9 @@ void Framework::assign(nb::handle out, nb::handle result) const {
   call(self_, method, out, result);
 }
 
-Stream Framework::stream(Device device, nb::handle image, nb::handle out) const {
+Stream Framework::stream(Device device, nb::handle image, nb::handle out, nb::handle guide) const {
   static const nb::handle method = interned("stream");
-  const nb::object handle = call(self_, method, nb::int_(device.index()), image, out);
+  const nb::object handle = call(self_, method, nb::int_(device.index()), image, out, guide);
   return Stream::borrow(PyLong_AsVoidPtr(handle.ptr()));
 }
 

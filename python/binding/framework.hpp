@@ -13,11 +13,12 @@ class Framework {
 
   /// Empty if DLPack cannot describe the array so.
   std::optional<Tensor> borrow(nb::handle array, Tensor::Access access) const;
+  nb::object as_guide(nb::handle guide) const;
   void prepare_out(nb::handle out) const;
   nb::object pack(nb::handle array) const;
   nb::object empty(nb::handle like, const Layout& layout, PixelType type) const;
   void assign(nb::handle out, nb::handle result) const;
-  Stream stream(Device device, nb::handle image, nb::handle out) const;
+  Stream stream(Device device, nb::handle image, nb::handle out, nb::handle guide) const;
   PixelType pixel_type(nb::handle dtype) const;
 
  private:

@@ -8,7 +8,6 @@
 namespace pixkern::python {
 namespace {
 
-constexpr int kMaxChannels = 4;
 constexpr std::int64_t kMaxStride = std::int64_t{1} << 48;
 /// The first four are the defaults for 1 to 4 axes.
 constexpr std::string_view kLayouts[] = {"w", "hw", "hwc", "nhwc", "chw", "nchw", "nhw"};
@@ -66,6 +65,23 @@ std::optional<Layout> Layout::channels_last() const {
   result.shape_ = {shape_.width, shape_.height, static_cast<int>(planes_), size_along('n')};
   result.planes_ = 1;
   return result;
+}
+
+nb::str Layout::name_for_guide(nb::handle guide) const {
+  const nb::object shape = guide.attr("shape");
+  std::string name(name_);
+  if (nb::len(shape) != name.size() && std::erase(name, 'c') == 0 && name != "w") name += 'c';
+  if (nb::len(shape) != name.size()) {
+    fail_value(
+        "the guide has the shape {} but the image has {}; only the axis of channels may differ",
+        shown(shape), shown(sizes()));
+  }
+  return nb::str(name.c_str());
+}
+
+bool Layout::has_pixels_of(const Layout& other) const {
+  return std::ranges::all_of(std::string_view("nhw"),
+                             [&](char axis) { return size_along(axis) == other.size_along(axis); });
 }
 
 Layout Layout::resized(const Shape& shape) const {

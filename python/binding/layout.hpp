@@ -10,6 +10,8 @@
 
 namespace pixkern::python {
 
+inline constexpr int kMaxChannels = 4;
+
 using Sizes = std::span<const std::int64_t>;
 
 /// An array's sizes under a layout such as "nchw". Separate planes count as images of a batch.
@@ -26,6 +28,13 @@ class Layout {
   /// The same axes where the planes are interleaved in memory, if a view could have that many.
   std::optional<Layout> channels_last() const;
   bool is_channels_last() const { return is_planar() && shape_.channels > 1; }
+
+  /// The layout of a guide: the same axes, but it may add or lack that of the channels.
+  nb::str name_for_guide(nb::handle guide) const;
+  /// Of each of the caller's images, wherever they lie.
+  std::int64_t channels() const { return size_along('c'); }
+  /// Whether only the channels differ.
+  bool has_pixels_of(const Layout& other) const;
 
   /// The same axes, for a result.
   Layout resized(const Shape& shape) const;

@@ -100,6 +100,7 @@ void bind_operations(nb::module_& module) {
     });
     return without_gil([&] { return has_uniform_alpha(input.view, value); });
   });
+  module.attr("MAX_CHANNELS") = kMaxChannels;
   nb::list pixel_types;
   for (const auto& [name, type] : kPixelTypeNames) pixel_types.append(name);
   module.attr("PIXEL_TYPES") = nb::tuple(pixel_types);

@@ -59,6 +59,51 @@ Plan shift(const Request& request) {
                     number("dy", request.arguments[1]), request.options);
 }
 
+ConstView checked_guide(const Guide& guide, const Layout& image) {
+  if (!guide.layout.has_pixels_of(image) || guide.layout.channels() > kMaxChannels ||
+      image.channels() > kMaxChannels) {
+    fail_value(
+        "the guide has the shape {} and the image {}; give them one batch, height and width, and "
+        "up "
+        "to {} channels each",
+        shown(guide.layout.sizes()), shown(image.sizes()), kMaxChannels);
+  }
+  return guide.view;
+}
+
+Plan bilateral(const Request& request) {
+  const auto& [border, fill, extent, rounding, dtype, stream, device] = request.options;
+  if (extent != Extent::same || rounding != Rounding::nearest)
+    fail_type("there is no extent or rounding to choose; leave it out");
+  if (dtype.value_or(request.type) != request.type) {
+    fail_type("the result is {}, as the image is; convert the image to {} first",
+              name_of(request.type), name_of(*dtype));
+  }
+  const nb::tuple& arguments = request.arguments;
+  BilateralOptions options = {.window = choice("window", arguments[3], kWindowNames),
+                              .distance = choice("distance", arguments[4], kDistanceNames),
+                              .fill_missing = arguments[6].is(Py_True),
+                              .border = border,
+                              .fill = fill,
+                              .stream = stream,
+                              .device = device};
+  if (const nb::handle radius = arguments[2]; !radius.is_none())
+    options.radius = whole_number("radius", radius);
+  if (const nb::handle missing = arguments[5]; !missing.is_none())
+    options.missing = number("missing", missing);
+  if (request.guide) options.guide = checked_guide(*request.guide, request.layout);
+  if (request.guide || options.distance != Distance::channelwise) {
+    if (request.layout.planes() > kMaxChannels) {
+      fail_value(
+          R"(the image has {} channels, and a distance takes up to {}; pass distance="channelwise")",
+          request.layout.planes(), kMaxChannels);
+    }
+    options.planes = static_cast<int>(request.layout.planes());
+  }
+  return plan_bilateral(request.format(), number("sigma_space", arguments[0]),
+                        number("sigma_range", arguments[1]), options);
+}
+
 /// The plan of a function that keeps the shape and allocates its result.
 Plan pixelwise(const Request& request, const auto& function) {
   const Shape& shape = request.layout.shape();
@@ -89,12 +134,14 @@ constexpr Named<Plan (*)(const Request&)> kOperations[] = {{"correlate", correla
                                                            {"box_blur", box_blur},
                                                            {"sobel", sobel},
                                                            {"shift", shift},
+                                                           {"bilateral", bilateral},
                                                            {"premultiply", premultiply},
                                                            {"unpremultiply", unpremultiply}};
 
 }  // namespace
 
 Plan plan(std::string_view operation, const Request& request) {
+  if (request.guide && operation != "bilateral") fail_type("only bilateral takes a guide");
   for (const auto& [name, planner] : kOperations) {
     if (name == operation) return planner(request);
   }

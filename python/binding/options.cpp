@@ -9,6 +9,8 @@ Options::Options(const nb::dict& keywords, Framework framework) {
       out = value;
     } else if (name == "layout") {
       layout = value;
+    } else if (name == "guide") {
+      guide = value;
     } else if (name == "border") {
       filter.border = choice(name, value, kBorderNames);
     } else if (name == "fill") {

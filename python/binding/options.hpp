@@ -11,6 +11,7 @@ struct Options {
   FilterOptions filter;
   nb::handle layout = nb::none();
   nb::handle out = nb::none();
+  nb::handle guide = nb::none();
 };
 
 }  // namespace pixkern::python

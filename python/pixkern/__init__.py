@@ -15,16 +15,18 @@ from ._alpha import has_uniform_alpha, premultiply, unpremultiply
 from ._core import __version__
 from ._devices import DeviceInfo, devices, set_thread_limit, thread_limit
 from ._files import Metadata, read, write
-from ._filters import box_blur, convolve, correlate, gaussian_blur, shift, sobel
+from ._filters import bilateral, box_blur, convolve, correlate, gaussian_blur, shift, sobel
 from ._kernel import Kernel
-from ._typing import FilterOptions
+from ._typing import FilterOptions, ImageOptions
 
 __all__ = [
     "DeviceInfo",
     "FilterOptions",
+    "ImageOptions",
     "Kernel",
     "Metadata",
     "__version__",
+    "bilateral",
     "box_blur",
     "convolve",
     "correlate",

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from ._framework import Framework
 
 __version__: str
+MAX_CHANNELS: int
 MAX_TAPS: int
 PIXEL_TYPES: tuple[str, ...]
 

@@ -20,12 +20,12 @@ class _CuPy(Framework):
         return array.__dlpack__(stream=-1)
 
     def prepare_out(self, out: Any) -> None:
-        self.check_kind(out)
+        self.check_kind("out", out)
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
         return cupy.ndarray(shape, DTYPES[dtype])
 
-    def stream(self, index: int, image: Any, out: Any) -> int:
+    def stream(self, index: int, image: Any, out: Any, guide: Any) -> int:
         handle: int = cupy.cuda.get_current_stream(index).ptr
         return handle
 

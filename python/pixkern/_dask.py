@@ -61,7 +61,7 @@ def _cut(image: Any, result: _core.Outline, arguments: Arguments, options: Optio
         if name in reaches:
             axes.append(_Axis.across(chunks, reaches[name], size - sum(chunks), wraps))
         else:
-            is_whole = is_batch_whole if name == "n" else name == result.layout[-1]
+            is_whole = is_batch_whole if name == "n" else size <= _core.MAX_CHANNELS
             axes.append(_Axis((size,) if is_whole else chunks))
     return axes
 
@@ -78,30 +78,53 @@ class _TileCall:
         """Dask names the tasks after it."""
         return self.operation
 
-    def __call__(self, tile: Any, block_id: tuple[int, ...]) -> Any:
+    def __call__(self, tile: Any, guide: Any, block_id: tuple[int, ...]) -> Any:
         # Only a batch, whose images lie along the first axis, has several values in one argument.
         arguments = tuple(
             PerImage(value[self.axes[0].covered(block_id[0])]) if _is_per_image(value) else value
             for value in self.arguments
         )
-        result = framework_of(type(tile)).apply(self.operation, tile, arguments, self.options)
+        options = {**self.options, "guide": guide}
+        result = framework_of(type(tile)).apply(self.operation, tile, arguments, options)
         return result[tuple(map(_Axis.kept, self.axes, block_id))]
+
+
+def _tiles_of(array: Any, axes: list[_Axis]) -> Any:
+    # A guide may have other channels than the axes were cut for.
+    pairs = zip(axes, array.shape, strict=True)
+    return overlap(
+        array.rechunk(
+            tuple(axis.chunks if sum(axis.chunks) == size else -1 for axis, size in pairs)
+        ),
+        depth=tuple(axis.margin for axis in axes),
+        boundary=tuple("periodic" if axis.wraps else "none" for axis in axes),
+    )
+
+
+def as_dask(array: Any) -> Any:
+    """A stored array, such as Zarr's, keeps its own chunks."""
+    return da.asarray(array, chunks=getattr(array, "chunks", None) or "auto")
 
 
 class _Dask(Framework):
     def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
-        if any(map(math.isnan, image.shape)):
+        guide = None if options.get("guide") is None else as_dask(options["guide"])
+        if any(map(math.isnan, image.shape + getattr(guide, "shape", ()))):
             raise ValueError(f"{operation}: the shape is unknown; call compute_chunk_sizes() first")
         dtype = pixel_type(image.dtype)
+        options = {**options, "guide": guide}
         result = _core.Outline(operation, self, image.shape, dtype, arguments, options)
+        # Dask pairs tiles only where the arrays have the same axes.
+        if guide is not None and guide.ndim > image.ndim:
+            options["layout"] = f"{result.layout}c"
+            return self.apply(operation, image[..., None], arguments, options)[..., 0]
+        if guide is not None and guide.ndim < image.ndim:
+            guide = da.expand_dims(guide, result.layout.index("c"))
         axes = _cut(image, result, arguments, options)
-        tiles = overlap(
-            image.rechunk(tuple(axis.chunks for axis in axes)),
-            depth=tuple(axis.margin for axis in axes),
-            boundary=tuple("periodic" if axis.wraps else "none" for axis in axes),
-        )
-        filtered = tiles.map_blocks(
-            _TileCall(operation, arguments, options, axes),
+        filtered = da.map_blocks(
+            _TileCall(operation, arguments, {**options, "guide": None}, axes),
+            _tiles_of(image, axes),
+            None if guide is None else _tiles_of(guide, axes),
             chunks=tuple(axis.result_chunks for axis in axes),
             meta=da.utils.meta_from_array(image, dtype=result.dtype),
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, SupportsIndex
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ._framework import PerImage, framework_of, to_numpy
 from ._kernel import Kernel
-from ._typing import FilterOptions, operation
+from ._typing import FilterOptions, ImageOptions, operation
 
 if sys.version_info >= (3, 11):
     from typing import Unpack
@@ -114,3 +115,44 @@ def shift(
             The extent must be "same".
     """
     return framework_of(type(image)).apply("shift", image, (dx, dy), options)
+
+
+@operation
+def bilateral(
+    image: Any,
+    sigma_space: SupportsFloat,
+    sigma_range: SupportsFloat,
+    *,
+    radius: SupportsIndex | None = None,
+    window: Literal["square", "disc"] = "square",
+    distance: Literal["l2", "l1", "channelwise"] = "l2",
+    guide: Any = None,
+    missing: SupportsFloat | None = math.nan,
+    fill_missing: bool = False,
+    **options: Unpack[ImageOptions],
+) -> Any:
+    """Blurs, but not across edges. Each pixel p becomes the mean of its neighbours q under
+
+        exp(-|p - q|^2 / (2 sigma_space^2)) * exp(-distance(p, q)^2 / (2 sigma_range^2))
+
+    Args:
+        sigma_space: In pixels.
+        sigma_range: In the values of the guide, or else of the image.
+        radius: Up to 255; by default max(1, round(2 sigma_space)).
+        window: "square", as in NPP, or "disc", as in OpenCV.
+        distance: Over the channels: "l2", or "l1" as in OpenCV. "channelwise" filters each channel
+            alone, as NPP does.
+        guide: An array of the image's kind and size to take distances on. It may have another
+            dtype, and other channels or no axis for them.
+        missing: A pixel is missing if all its channels have this value, or if any, or any of the
+            guide's, is NaN or infinite. It then has no weight, and stays as it is.
+        fill_missing: Gives missing pixels the weighted mean of the others in their window.
+        options: border, fill, layout, device and out; see ImageOptions.
+
+    >>> import numpy as np
+    >>> bilateral(np.uint8([10, 14, 10, 200, 204, 200]), 1, 20)
+    array([ 12,  12,  11, 201, 202, 202], dtype=uint8)
+    """
+    arguments = sigma_space, sigma_range, radius, window, distance, missing, bool(fill_missing)
+    keywords = options if guide is None else {**options, "guide": guide}
+    return framework_of(type(image)).apply("bilateral", image, arguments, keywords)

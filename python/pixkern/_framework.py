@@ -45,14 +45,21 @@ class Framework:
 
     def prepare_out(self, out: Any) -> None:
         """Checks that the caller's `out` may be written to."""
-        self.check_kind(out)
+        self.check_kind("out", out)
         if not out.flags.writeable:
             raise ValueError("pixkern: out is read-only")
 
-    def check_kind(self, out: Any) -> None:
-        if framework_of(type(out)) is not self:
-            kind = type(out).__name__
-            raise TypeError(f"pixkern: out is a {kind}; use the image's kind of array")
+    def as_guide(self, guide: Any) -> Any:
+        """The caller's `guide`, ready to be exported."""
+        if self is NUMPY and framework_of(type(guide)) is _ARRAY_LIKE:
+            return _ARRAY_LIKE.to_numpy(guide)
+        self.check_kind("the guide", guide)
+        return guide
+
+    def check_kind(self, name: str, array: Any) -> None:
+        if framework_of(type(array)) is not self:
+            kind = type(array).__name__
+            raise TypeError(f"pixkern: {name} is a {kind}; use the image's kind of array")
 
     def assign(self, out: Any, result: Any) -> None:
         out[...] = result
@@ -70,8 +77,8 @@ class Framework:
         interleaved = self.empty(like, (*shape[:-3], *shape[-2:], shape[-3]), dtype)
         return interleaved.swapaxes(-1, -2).swapaxes(-2, -3)
 
-    def stream(self, index: int, image: Any, out: Any) -> int:
-        """The cudaStream_t on which to queue work on these arrays. `out` may be None."""
+    def stream(self, index: int, image: Any, out: Any, guide: Any) -> int:
+        """The cudaStream_t on which to queue work on these arrays. The last two may be None."""
         raise TypeError("pixkern: NumPy arrays must be in host memory")
 
     def dtype_name(self, dtype: Any) -> str:

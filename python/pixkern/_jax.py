@@ -29,11 +29,14 @@ class _OnStream(Framework):
     def prepare_out(self, out: Any) -> None:
         pass
 
+    def as_guide(self, guide: Any) -> Any:
+        return guide
+
     def pack(self, array: Any) -> Any:
         self.copies.append(array.ravel().reshape(array.shape))
         return self.copies[-1]
 
-    def stream(self, index: int, image: Any, out: Any) -> int:
+    def stream(self, index: int, image: Any, out: Any, guide: Any) -> int:
         return self.handle or 0
 
 
@@ -50,34 +53,46 @@ class _Pending(_OnStream):
         return self.export(self.apply(*self.call))
 
 
-def _traced(operation: str, image: Any, arguments: Arguments, options: Options, result: Any) -> Any:
+def _as_pixels(array: Any) -> Any:
+    dtype = pixel_type(array.dtype)
+    return array if array.dtype == dtype else array.astype(dtype)
+
+
+def _traced(
+    operation: str, arrays: list[Any], arguments: Arguments, options: Options, result: Any
+) -> Any:
     from jax.experimental.buffer_callback import buffer_callback
 
-    def callback(context: Any, out: Any, pixels: Any) -> None:
+    shared = {**options, "guide": None}  # The callback outlives a tracer.
+
+    def callback(context: Any, out: Any, pixels: Any, guide: Any = None) -> None:
         is_on_host = pixels.__dlpack_device__()[0] == 1
         framework = _OnStream(None if is_on_host else context.stream)
-        framework.apply(operation, pixels, arguments, {**options, "out": out})
+        framework.apply(operation, pixels, arguments, {**shared, "out": out, "guide": guide})
 
-    return buffer_callback(callback, result, vmap_method="sequential")(image)
+    return buffer_callback(callback, result, vmap_method="sequential")(*map(_as_pixels, arrays))
 
 
 class _Jax(Framework):
     def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
+        guide = options.get("guide")
+        arrays = [image] if guide is None else [image, self.as_guide(guide)]
         dtype = pixel_type(image.dtype)
         outline = _core.Outline(operation, self, image.shape, dtype, arguments, options)
-        if isinstance(image, jax.core.Tracer):
+        if any(isinstance(array, jax.core.Tracer) for array in arrays):
             form = jax.ShapeDtypeStruct(outline.shape, outline.dtype)
-            return _traced(operation, image.astype(dtype), arguments, options, form)
-        if len(image.devices()) != 1:
-            raise ValueError(f"{operation}: the array lies on several devices; use jax.device_put")
+            return _traced(operation, arrays, arguments, options, form)
+        if len({device for array in arrays for device in array.devices()}) != 1:
+            raise ValueError(f"{operation}: the pixels lie on several devices; use jax.device_put")
         # Under jit, a constant is filtered at once.
         with jax.ensure_compile_time_eval(), jax.default_device(image.device):
-            pixels = image if image.dtype == dtype else image.astype(dtype)
-            options = {**options, "out": jnp.empty(outline.shape, outline.dtype)}
+            pixels, *guides = map(_as_pixels, arrays)
+            out = jnp.empty(outline.shape, outline.dtype)
+            options = {**options, "out": out, "guide": guides[0] if guides else None}
             pending = _Pending(operation, pixels, arguments, options)
             result = jax.dlpack.from_dlpack(pending, image.device)
             if pending.handle is not None:
-                _fence(result, pixels, *pending.copies)
+                _fence(result, pixels, *guides, *pending.copies)
             return result
 
 

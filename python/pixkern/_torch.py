@@ -46,11 +46,15 @@ class _Torch(Framework):
         return _core.run(operation, self, image, arguments, options)
 
     def prepare_out(self, out: Any) -> None:
-        self.check_kind(out)
+        self.check_kind("out", out)
         _check_no_gradient(out)
         if out.is_neg():
             raise ValueError("pixkern: out is a negated view; use out.resolve_neg()")
         torch.autograd.graph.increment_version(out)
+
+    def as_guide(self, guide: Any) -> Any:
+        _check_no_gradient(super().as_guide(guide))
+        return guide.resolve_neg()
 
     def pack(self, array: Any) -> Any:
         if array.is_complex():
@@ -66,7 +70,7 @@ class _Torch(Framework):
         strides = height * width * channels, 1, width * channels, channels
         return like.new_empty_strided(shape, strides[-len(shape) :], dtype=_DTYPES[dtype])
 
-    def stream(self, index: int, image: Any, out: Any) -> int:
+    def stream(self, index: int, image: Any, out: Any, guide: Any) -> int:
         # The public torch.cuda.current_stream makes an object, at ten times the cost.
         handle: int = torch._C._cuda_getCurrentRawStream(index)
         # A tensor from another stream must not be reused there while this work is queued.
@@ -74,6 +78,8 @@ class _Torch(Framework):
             image.record_stream(stream)
             if out is not None:
                 out.record_stream(stream)
+            if guide is not None:
+                guide.record_stream(stream)
         return handle
 
     def dtype_name(self, dtype: Any) -> str:

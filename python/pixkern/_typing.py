@@ -20,17 +20,12 @@ Layout = Literal["w", "hw", "hwc", "nhwc", "chw", "nchw", "nhw"]
 Rounding = Literal["nearest", "toward_zero"]
 
 
-class FilterOptions(TypedDict, total=False):
+class ImageOptions(TypedDict, total=False):
     """The keywords that every filter takes.
 
     border: What lies beyond the edge of `1 2 3 4`: "mirror" (the default) `3 2 | 1`, "reflect"
         `2 1 | 1`, "replicate" `1 1 | 1`, "wrap" `3 4 | 1`, or "constant".
     fill: The value of the constant border; by default 0.
-    extent: The size along an axis of n pixels and k taps: "same" n (the default), "valid"
-        n - k + 1, or "full" n + k - 1.
-    rounding: "nearest" (the default) takes halves away from zero; "toward_zero" truncates.
-    dtype: uint8, uint16, int16, int32 or float32. By default that of `out`, or else the image's.
-        Values saturate, and are never rescaled.
     layout: "chw", "nchw" or "nhw", for an image that is not (H, W), (H, W, C) or (N, H, W, C).
     device: "cuda" or "cuda:N" sends a host array there and back.
     out: An array of the image's kind to write to, and return. It may be the image.
@@ -38,12 +33,24 @@ class FilterOptions(TypedDict, total=False):
 
     border: Literal["constant", "replicate", "reflect", "mirror", "wrap"]
     fill: SupportsFloat
-    extent: Literal["same", "valid", "full"]
-    rounding: Rounding
-    dtype: Any
     layout: Layout | None
     device: Any
     out: Any
+
+
+class FilterOptions(ImageOptions, total=False):
+    """The keywords of ImageOptions, and those that the linear filters add.
+
+    extent: The size along an axis of n pixels and k taps: "same" n (the default), "valid"
+        n - k + 1, or "full" n + k - 1.
+    rounding: "nearest" (the default) takes halves away from zero; "toward_zero" truncates.
+    dtype: uint8, uint16, int16, int32 or float32. By default that of `out`, or else the image's.
+        Values saturate, and are never rescaled.
+    """
+
+    extent: Literal["same", "valid", "full"]
+    rounding: Rounding
+    dtype: Any
 
 
 # Each is known by a method that NumPy's arrays lack, since none of them need be installed.

@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 try:
     import dask.array as da
     from dask.delayed import delayed
+
+    from ._dask import as_dask
 except ImportError as error:
     raise ImportError('pixkern.dask needs Dask; run: pip install "dask[array]"') from error
 
@@ -32,7 +34,7 @@ def map_tiles(function: Callable[..., Any], array: Any, /, *args: Any, **kwargs:
     >>> pk.dask.map_tiles(pk.box_blur, image, 101, extent="valid").shape
     (7900, 7900)
     """
-    array = da.asarray(array, chunks=getattr(array, "chunks", None) or "auto")
+    array = as_dask(array)
     # A rehearsal without pixels stops any other function before it can load them.
     stand_in = da.from_delayed(delayed(_refuse)(), array.shape, array.dtype)
     if not isinstance(function(stand_in, *args, **kwargs), da.Array):

@@ -28,6 +28,14 @@ def test_the_cpu_is_the_first_device():
     assert pk.devices()[0].device == "cpu" and pk.devices()[0].memory_bytes > 0
 
 
+def test_the_bilateral_pages_example_runs():
+    manual = (Path(__file__).parents[2] / "docs" / "bilateral.md").read_text()
+    depth = noise(48, 64, dtype="uint16")
+    names = {"pk": pk, "noisy": noise(48, 64, 3), "photo": noise(48, 64, 3), "depth": depth}
+    exec(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[0], names)
+    assert names["whole"].all() and not depth.all()
+
+
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
     monkeypatch.chdir(tmp_path)

@@ -59,6 +59,23 @@ def test_torch_keeps_an_input_from_another_stream(torch):
     assert_same(result.cpu().numpy(), EXPECTED)
 
 
+def test_torch_keeps_a_guide_from_another_stream(torch):
+    torch.cuda.empty_cache()
+    image, stream = torch.tensor(PIXELS, device="cuda"), torch.cuda.Stream()
+    guide = image.flip(0)
+    expected = pk.bilateral(image, 1, 30, guide=guide)
+    torch.zeros_like(image)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(DELAY_CYCLES)
+        result = pk.bilateral(image, 1, 30, guide=guide)
+    del guide
+    others = [torch.zeros_like(image) for _ in range(8)]
+    assert not stream.query() and len(others) == 8
+    stream.synchronize()
+    assert torch.equal(result, expected)
+
+
 def test_torch_graphs_capture_calls(torch):
     image, graph = (
         torch.zeros(PIXELS.shape, dtype=torch.uint8, device="cuda"),
