@@ -26,8 +26,17 @@ struct BlurRequest : PictureRequest {
   std::optional<BoxSize> size;
 };
 
+struct BilateralRequest : PictureRequest {
+  double sigma_space = 0;
+  double sigma_range = 0;
+  std::optional<std::filesystem::path> guide;
+  /// Its border, fill and device are replaced by those of `options`.
+  BilateralOptions bilateral;
+};
+
 void run_filter(const FilterRequest& request);
 void run_blur(const BlurRequest& request);
+void run_bilateral(const BilateralRequest& request);
 void run_devices(bool json);
 
 }  // namespace pixkern::cli

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include <cfloat>
 #include <cmath>
 #include <csignal>
 #include <map>
@@ -87,11 +88,6 @@ void add_picture_options(CLI::App& command, PictureRequest& request) {
   add_choice(command, "--border", options.border, kBorderNames,
              "What lies beyond the edge; by default mirror");
   command.add_option("--fill", options.fill, "The value of the constant border; by default 0");
-  add_choice(command, "--extent", options.extent, kExtentNames,
-             "The output's size; by default same");
-  add_choice(command, "--rounding", options.rounding, kRoundingNames, "By default nearest");
-  add_choice(command, "--dtype", options.dtype, kPixelTypeNames,
-             "The output's pixel type; values saturate, and are not rescaled");
   command.add_option("--device", request.device, "auto (the default), cpu, cuda or cuda:N");
   command.add_option("--threads", request.threads, "The most CPU threads; by default all cores")
       ->transform(within(0, 65536));
@@ -100,12 +96,22 @@ void add_picture_options(CLI::App& command, PictureRequest& request) {
   command.add_flag("--overwrite", request.overwrite, "Allow the output to replace the input");
 }
 
+void add_linear_options(CLI::App& command, PictureRequest& request) {
+  FilterOptions& options = request.options;
+  add_choice(command, "--extent", options.extent, kExtentNames,
+             "The output's size; by default same");
+  add_choice(command, "--rounding", options.rounding, kRoundingNames, "By default nearest");
+  add_choice(command, "--dtype", options.dtype, kPixelTypeNames,
+             "The output's pixel type; values saturate, and are not rescaled");
+  add_picture_options(command, request);
+}
+
 void add_filter_command(CLI::App& app, FilterRequest& request) {
   CLI::App& command =
       *app.add_subcommand("filter", "Correlate or convolve a picture with a kernel");
   add_file_options(command, request);
   add_kernel_options(command, request);
-  add_picture_options(command, request);
+  add_linear_options(command, request);
   command.footer(
       "Examples:\n"
       "  pixkern filter photo.jpg -o sharp.png --kernel \"0 -1 0; -1 6 -1; 0 -1 0\"\n"
@@ -137,12 +143,45 @@ void add_blur_command(CLI::App& app, BlurRequest& request) {
           "A box's side, or its width and height")
       ->type_name("N|W,H")
       ->excludes(sigma);
-  add_picture_options(command, request);
+  add_linear_options(command, request);
   command.footer(
       "Examples:\n"
       "  pixkern blur photo.jpg -o soft.jpg --sigma 2.5\n"
       "  pixkern blur photo.jpg -o streaked.png --size 51,1");
   command.callback([&request] { run_blur(request); });
+}
+
+void add_bilateral_command(CLI::App& app, BilateralRequest& request) {
+  CLI::App& command = *app.add_subcommand("bilateral", "Smooth a picture, but keep its edges");
+  add_file_options(command, request);
+  BilateralOptions& options = request.bilateral;
+  const CLI::Validator any_number = within(-DBL_MAX, DBL_MAX).description("");
+  command.add_option("-s,--sigma-space", request.sigma_space, "How far to smooth, in pixels")
+      ->transform(any_number)
+      ->required();
+  command
+      .add_option(
+          "-r,--sigma-range", request.sigma_range,
+          "How large a difference to smooth away, in levels: of 255, or of 65535 for 16 bits")
+      ->transform(any_number)
+      ->required();
+  command.add_option("--radius", options.radius, "Where the window ends; by default 2 sigma-space")
+      ->transform(within(0, BilateralOptions::kMaxRadius));
+  add_choice(command, "--window", options.window, kWindowNames, "By default square");
+  add_choice(command, "--distance", options.distance, kDistanceNames,
+             "Between two colours; by default l2");
+  command.add_option("--guide", request.guide, "A picture of the same size to take distances on");
+  command.add_option("--missing", options.missing, "The level of pixels that hold no data")
+      ->transform(within(0, 65535));
+  command.add_flag("--fill-missing", options.fill_missing, "Fill those from their neighbours")
+      ->needs("--missing");
+  add_picture_options(command, request);
+  command.footer(
+      "Examples:\n"
+      "  pixkern bilateral noisy.jpg -o clean.png --sigma-space 2 --sigma-range 40\n"
+      "  pixkern bilateral depth.png -o whole.png -s 4 -r 15 --guide photo.jpg --missing 0 "
+      "--fill-missing");
+  command.callback([&request] { run_bilateral(request); });
 }
 
 int run(int argc, char** argv) {
@@ -153,6 +192,8 @@ int run(int argc, char** argv) {
   add_filter_command(app, filter);
   BlurRequest blur;
   add_blur_command(app, blur);
+  BilateralRequest bilateral;
+  add_bilateral_command(app, bilateral);
   bool json = false;
   CLI::App& devices = *app.add_subcommand("devices", "List the devices that work can run on");
   devices.add_flag("--json", json, "Print JSON");
@@ -165,7 +206,7 @@ int run(int argc, char** argv) {
     throw UsageError(fmt::format("{}; see --help", error.what()));
   }
   if (app.get_subcommands().empty())
-    throw UsageError("give a command: filter, blur or devices; see --help");
+    throw UsageError("give a command: filter, blur, bilateral or devices; see --help");
   return 0;
 }
 

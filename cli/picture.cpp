@@ -36,16 +36,15 @@ double white_of(const Image& picture) { return picture.type() == PixelType::uint
 Image apply_on(Device device, const Operation& operation, const Image& picture,
                FilterOptions options) {
   options.device = device;
+  if (!has_alpha(picture) || operation.keeps_alpha) return operation.apply(picture, options);
   const int channels = picture.shape().channels;
-  const bool has_alpha = channels % 2 == 0;
   const double opaque = white_of(picture);
   const bool has_clear_border = options.border == Border::constant && options.fill != opaque;
-  if (has_alpha && !operation.apply_to_alpha &&
-      (has_clear_border || !has_uniform_alpha(picture, opaque))) {
+  if (!operation.apply_to_alpha && (has_clear_border || !has_uniform_alpha(picture, opaque))) {
     return apply_weighted(operation.apply, picture, options);
   }
   Image result = operation.apply(picture, options);
-  if (has_alpha && operation.apply_to_alpha) {
+  if (operation.apply_to_alpha) {
     copy_channel(operation.apply_to_alpha(picture, options), result, channels - 1);
   }
   return result;
@@ -67,6 +66,20 @@ Image apply_on_fastest(const Operation& operation, const Image& picture,
 
 }  // namespace
 
+void check_kept(const PictureRequest& request, std::string_view role,
+                const std::filesystem::path& source) {
+  if (std::error_code absent; !request.overwrite && equivalent(source, request.output, absent))
+    throw UsageError(
+        fmt::format("the output is the {}; name another file, or give --overwrite", role));
+}
+
+void check_level(const Image& picture, std::string_view name, double value) {
+  if (value == std::clamp(std::trunc(value), 0.0, white_of(picture))) return;
+  throw Error(Error::Kind::argument,
+              fmt::format("the {} {} does not fit the picture; use a whole number from 0 to {}",
+                          name, value, white_of(picture)));
+}
+
 void process(const PictureRequest& request, const Operation& operation) {
   const FilterOptions& options = request.options;
   std::optional<Device> device;
@@ -74,20 +87,12 @@ void process(const PictureRequest& request, const Operation& operation) {
   if (options.fill != 0 && options.border != Border::constant) {
     throw UsageError("--fill has no effect without --border constant");
   }
-  if (std::error_code absent;
-      !request.overwrite && equivalent(request.input, request.output, absent)) {
-    throw UsageError("the output is the input; name another file, or give --overwrite");
-  }
+  check_kept(request, "input", request.input);
   set_thread_limit(request.threads);
 
   WriteOptions write_options = {.quality = request.quality};
   const Image picture = read(request.input, &write_options.metadata);
-  if (const double fill = options.fill;
-      fill != std::clamp(std::trunc(fill), 0.0, white_of(picture))) {
-    throw Error(Error::Kind::argument,
-                fmt::format("the fill {} does not fit the picture; use a whole number from 0 to {}",
-                            fill, white_of(picture)));
-  }
+  check_level(picture, "fill", options.fill);
   as_usage([&] {
     check_writable(request.output, options.dtype.value_or(picture.type()), picture.shape());
   });

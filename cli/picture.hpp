@@ -44,7 +44,18 @@ struct Operation {
   /// If set, makes the result's alpha channel. Otherwise alpha is filtered, and weights the
   /// colours.
   Filter apply_to_alpha = nullptr;
+  /// Whether `apply` sees to alpha itself.
+  bool keeps_alpha = false;
 };
+
+inline bool has_alpha(const Image& picture) { return picture.shape().channels % 2 == 0; }
+
+/// Refuses to write over `source` unless asked to. `role` goes into the message.
+void check_kept(const PictureRequest& request, std::string_view role,
+                const std::filesystem::path& source);
+
+/// That the picture's pixels can hold the option `name`.
+void check_level(const Image& picture, std::string_view name, double value);
 
 /// Reads, applies and writes.
 void process(const PictureRequest& request, const Operation& operation);

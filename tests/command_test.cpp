@@ -108,6 +108,55 @@ TEST(Command, WrongBlursAreWrongUsage) {
   }
 }
 
+TEST_P(CommandOn, EveryOptionReachesTheBilateralFilter) {
+  const Scratch scratch;
+  Pixels pixels = Random(7).pixels({70, 40, 3}, PixelType::uint16);
+  std::fill_n(pixels.samples.begin() + 300, 60, 9);
+  const Pixels guide = Random(8).pixels({70, 40, 3});
+  write("in.png", image_of(pixels));
+  write("guide.png", image_of(guide));
+  const auto expect = [&](const std::string& arguments, const reference::BilateralFilter& filter) {
+    const Pixels result =
+        filtered(arguments + " --device " + device().name(), "in.png", "bilateral");
+    EXPECT_TRUE(same_pixels(result, apply(filter, pixels))) << arguments;
+  };
+  expect("--sigma-space 1.5 --sigma-range 2e4", {1.5, 2e4});
+  expect("-s 3 -r 3e4 --radius 2 --window disc --distance l1 --border constant --fill 500",
+         {3,
+          3e4,
+          {.radius = 2,
+           .window = Window::disc,
+           .distance = Distance::l1,
+           .border = Border::constant,
+           .fill = 500}});
+  expect("-s 1 -r 50 --guide guide.png --distance channelwise --missing 9 --fill-missing",
+         {1, 50, {.distance = Distance::channelwise, .missing = 9, .fill_missing = true}, guide});
+}
+
+TEST(Command, TheBilateralFilterKeepsAlphaAndSpreadsNoHiddenColour) {
+  const Scratch scratch;
+  write("in.png", image_of({{4, 1, 2}, {100, 255, 104, 30, 90, 0, 7, 0}}));
+  EXPECT_THAT(filtered("-s 99 -r 1e6 --radius 1 --border replicate", "in.png", "bilateral").samples,
+              ElementsAre(101, 255, 102, 30, 90, 0, 7, 0));
+}
+
+TEST(Command, WrongBilateralFiltersLoseNothing) {
+  const Scratch scratch;
+  write("in.png", image_of(flat({4, 4}, 1)));
+  write("out.png", image_of(flat({5, 4}, 2)));
+  const auto outcome = [](const std::string& arguments) {
+    return run("pixkern bilateral in.png -o out.png " + arguments);
+  };
+  for (const char* arguments :
+       {"-s 1", "-s 0 -r 1", "-s 1 -r nan", "-s 200 -r 1", "-s 1 -r 1 --radius 256",
+        "-s 1 -r 1 --fill-missing", "-s 1 -r 1 --extent valid", "-s 1 -r 1 --guide out.png"}) {
+    EXPECT_EQ(outcome(arguments).status, 2) << arguments;
+  }
+  EXPECT_THAT(outcome("-s 1 -r 1 --guide out.png --overwrite").text, HasSubstr("the guide is 5x4"));
+  EXPECT_THAT(outcome("-s 1 -r 1 --missing 256").text, HasSubstr("does not fit the picture"));
+  EXPECT_TRUE(same_pixels(pixels_of(read("out.png")), flat({5, 4}, 2)));
+}
+
 TEST_P(CommandOn, LargePhotographsEqualTheReference) {
   const auto files = corpus("photos-large");
   if (files.empty()) GTEST_SKIP() << kNoCorpus;
