@@ -9,7 +9,8 @@
 namespace pixkern::bench {
 
 std::string Case::name() const {
-  constexpr std::array kKinds = {"byte", "wide", "real", "separable", "gaussian", "box"};
+  constexpr std::array kKinds = {"byte",      "wide",        "real", "separable", "gaussian", "box",
+                                 "bilateral", "channelwise", "disc", "narrow",    "guided"};
   return fmt::format("{}x{}:{}/{}:{}x{}x{}{}{}", kernel_width, kernel_height,
                      kKinds.at(static_cast<int>(kind)), name_of(type), shape.width, shape.height,
                      shape.channels, shape.batch > 1 ? fmt::format(":batch{}", shape.batch) : "",
@@ -60,58 +61,73 @@ std::vector<Case> fixed_cases() {
   using enum PixelType;
   const Shape frame = {3840, 2160};
   const Shape rgb = {3840, 2160, 3};
-  return {{3, 3},
-          {5, 5},
-          {9, 9},
-          {9, 9, byte, uint8, {8192, 8192}},
-          {9, 9, byte, uint8, rgb},
-          {9, 9, byte, uint8, {3840, 2160, 4}},
-          {9, 9, wide},
-          {9, 9, real},
-          {15, 15},
-          {31, 31},
-          {31, 31, wide},
-          {4, 6},
-          {101, 1},
-          {1, 101},
-          {9, 9, separable},
-          {31, 31, separable},
-          {9, 9, gaussian},
-          {9, 9, gaussian, uint8, rgb},
-          {31, 31, gaussian},
-          {101, 101, gaussian},
-          {301, 301, gaussian},
-          {15, 15, box},
-          {101, 101, box},
-          {501, 501, box},
-          {2001, 2001, box},
-          {3, 3, real, float32},
-          {5, 5, real, float32},
-          {9, 9, real, float32},
-          {31, 31, real, float32},
-          {9, 9, gaussian, float32},
-          {31, 31, gaussian, float32},
-          {101, 101, box, float32},
-          {3, 3, byte, uint16},
-          {9, 9, byte, uint16},
-          {9, 9, wide, uint16},
-          {19, 5, wide, uint16, {3840, 2160, 4}},
-          {9, 9, gaussian, uint16},
-          {3, 3, byte, uint8, {3841, 2160}},
-          {9, 9, byte, uint8, {3841, 2160}},
-          {9, 9, byte, uint8, frame, 13},
-          {9, 9, byte, uint8, {1920, 1080}},
-          {9, 9, byte, uint8, {640, 480, 3}},
-          {9, 9, byte, uint8, {224, 224, 3, 64}},
-          {3, 3, byte, uint8, {64, 64}},
-          {9, 9, byte, uint8, {64, 64}},
-          {3, 3, real, float32, {64, 64}},
-          {5, 5, gaussian, uint8, {64, 64}}};
+  std::vector<Case> cases = {{3, 3},
+                             {5, 5},
+                             {9, 9},
+                             {9, 9, byte, uint8, {8192, 8192}},
+                             {9, 9, byte, uint8, rgb},
+                             {9, 9, byte, uint8, {3840, 2160, 4}},
+                             {9, 9, wide},
+                             {9, 9, real},
+                             {15, 15},
+                             {31, 31},
+                             {31, 31, wide},
+                             {4, 6},
+                             {101, 1},
+                             {1, 101},
+                             {9, 9, separable},
+                             {31, 31, separable},
+                             {9, 9, gaussian},
+                             {9, 9, gaussian, uint8, rgb},
+                             {31, 31, gaussian},
+                             {101, 101, gaussian},
+                             {301, 301, gaussian},
+                             {15, 15, box},
+                             {101, 101, box},
+                             {501, 501, box},
+                             {2001, 2001, box},
+                             {3, 3, real, float32},
+                             {5, 5, real, float32},
+                             {9, 9, real, float32},
+                             {31, 31, real, float32},
+                             {9, 9, gaussian, float32},
+                             {31, 31, gaussian, float32},
+                             {101, 101, box, float32},
+                             {3, 3, byte, uint16},
+                             {9, 9, byte, uint16},
+                             {9, 9, wide, uint16},
+                             {19, 5, wide, uint16, {3840, 2160, 4}},
+                             {9, 9, gaussian, uint16},
+                             {3, 3, byte, uint8, {3841, 2160}},
+                             {9, 9, byte, uint8, {3841, 2160}},
+                             {9, 9, byte, uint8, frame, 13},
+                             {9, 9, byte, uint8, {1920, 1080}},
+                             {9, 9, byte, uint8, {640, 480, 3}},
+                             {9, 9, byte, uint8, {224, 224, 3, 64}},
+                             {3, 3, byte, uint8, {64, 64}},
+                             {9, 9, byte, uint8, {64, 64}},
+                             {3, 3, real, float32, {64, 64}},
+                             {5, 5, gaussian, uint8, {64, 64}}};
+  for (const Shape& shape : {frame, rgb}) {
+    for (const int side : {3, 5, 7, 9, 11, 17, 19, 25, 33, 65}) {
+      for (const PixelType type : {uint8, uint16, float32})
+        cases.push_back({side, side, bilateral, type, shape});
+    }
+    for (const int side : {5, 9, 17}) {
+      for (const PixelType type : {uint8, float32})
+        cases.push_back({side, side, disc, type, shape});
+    }
+    for (const TapKind kind : {narrow, guided}) cases.push_back({9, 9, kind, uint8, shape});
+  }
+  for (const int side : {3, 9, 25}) cases.push_back({side, side, channelwise, uint8, rgb});
+  for (const Shape& shape : {Shape{3840, 2160, 4}, {640, 480, 3}, {224, 224, 3, 64}, {64, 64}})
+    cases.push_back({9, 9, bilateral, uint8, shape});
+  return cases;
 }
 
 std::vector<Case> drawn_cases(std::uint32_t seed) {
   using enum PixelType;
-  constexpr int kCount = 48;
+  constexpr int kCount = 66;
   constexpr std::int64_t kMostBytes = 400 << 20;
   std::mt19937 random(seed);
   const auto spread = [&](double low, double high) {
@@ -122,11 +138,12 @@ std::vector<Case> drawn_cases(std::uint32_t seed) {
   while (cases.size() < kCount) {
     Case test = {.kernel_width = spread(2, 32),
                  .kernel_height = spread(2, 32),
-                 .kind = static_cast<TapKind>(cases.size() % 6),
+                 .kind = static_cast<TapKind>(cases.size() % 11),
                  .type = one_of(std::array{uint8, uint8, uint8, uint16, int16, float32, float32}),
                  .shape = {spread(64, 16384), spread(64, 16384), one_of(std::array{1, 1, 3, 4})},
                  .offset = one_of(std::array{0, spread(1, 20)})};
-    if (test.kind == TapKind::gaussian) test.kernel_height = test.kernel_width |= 1;
+    if (test.kind == TapKind::gaussian || test.is_bilateral())
+      test.kernel_height = test.kernel_width |= 1;
     if (test.shape.samples() < 1 << 19) test.shape.batch = one_of(std::array{1, 1, spread(2, 100)});
     if (test.shape.samples() * size_of(test.type) < kMostBytes) cases.push_back(test);
   }

@@ -12,19 +12,37 @@ namespace pixkern::bench {
 
 using Call = std::function<void(const ConstView&, const View&)>;
 
-/// Dense taps of a signed byte, of 16 bits or of fractions; whole factors; the two blurs.
-enum class TapKind { byte, wide, real, separable, gaussian, box };
+/// Dense taps of a signed byte, of 16 bits or of fractions; whole factors; the two blurs. Then the
+/// bilateral filter: by default, as NPP computes it, as OpenCV does, that with a small sigma_range,
+/// and under a guide.
+enum class TapKind {
+  byte,
+  wide,
+  real,
+  separable,
+  gaussian,
+  box,
+  bilateral,
+  channelwise,
+  disc,
+  narrow,
+  guided
+};
 
 struct Case {
   /// Such as "9x9:byte/uint8:3840x2160x1", which opencv_peer.py reads too.
   std::string name() const;
 
-  bool is_separable() const { return kind >= TapKind::separable; }
+  bool is_separable() const { return kind >= TapKind::separable && !is_bilateral(); }
+  bool is_bilateral() const { return kind >= TapKind::bilateral; }
   /// Dense taps and whole factors are seeded, uneven and mostly positive.
   std::vector<std::vector<double>> taps() const;
   std::vector<double> factor(int length) const;
   /// Three of them reach a Gaussian's ends.
   double sigma() const { return (kernel_width - 1) / 6.0; }
+  /// Two of them reach a bilateral window's ends.
+  double sigma_space() const { return (kernel_width - 1) / 4.0; }
+  double sigma_range() const { return kind == TapKind::narrow ? 2 : 30; }
   /// Normalised.
   Kernel kernel() const;
 

@@ -17,7 +17,21 @@ namespace {
 
 FilterOptions as_npp() { return {.border = Border::replicate, .rounding = Rounding::toward_zero}; }
 
+Call bilateral_call(const Case& test) {
+  const bool is_opencvs = test.kind == TapKind::disc || test.kind == TapKind::narrow;
+  return [=](const ConstView& input, const View& output) {
+    bilateral(input, output, test.sigma_space(), test.sigma_range(),
+              {.window = is_opencvs ? Window::disc : Window::square,
+               .distance = is_opencvs                          ? Distance::l1
+                           : test.kind == TapKind::channelwise ? Distance::channelwise
+                                                               : Distance::l2,
+               .guide = test.kind == TapKind::guided ? std::optional(input) : std::nullopt,
+               .border = Border::replicate});
+  };
+}
+
 Call public_call(const Case& test) {
+  if (test.is_bilateral()) return bilateral_call(test);
   return [test, kernel = test.kernel(), options = as_npp()](const ConstView& input,
                                                             const View& output) {
     if (test.kind == TapKind::gaussian) {
@@ -51,10 +65,14 @@ std::vector<Call> checked_peers([[maybe_unused]] benchmark::State& state,
                                 [[maybe_unused]] const Case& test, [[maybe_unused]] Ring& ring) {
 #ifdef PIXKERN_HAS_NPP
   std::vector<Call> peers = npp_calls(test);
+  if (peers.empty()) return peers;
+  Case nearest = test;
+  nearest.kind = TapKind::channelwise;
   // NPP's anchors are those of a convolution, and differ from an even box's.
-  const View ours = ring.run([kernel = test.kernel()](const ConstView& input, const View& output) {
+  const Call linear = [kernel = test.kernel()](const ConstView& input, const View& output) {
     convolve(input, output, kernel, as_npp());
-  });
+  };
+  const View ours = ring.run(test.is_bilateral() ? bilateral_call(nearest) : linear);
   if (!agree(ours, ring.run(peers.front()))) state.SetLabel("NPP's pixels differ");
   return peers;
 #else
@@ -65,7 +83,7 @@ std::vector<Call> checked_peers([[maybe_unused]] benchmark::State& state,
 void measure_cufft([[maybe_unused]] benchmark::State& state, [[maybe_unused]] const Case& test,
                    [[maybe_unused]] Ring& ring) {
 #ifdef PIXKERN_HAS_CUFFT
-  if (!test.is_separable() && test.kernel_width * test.kernel_height > 200 &&
+  if (test.kind < TapKind::separable && test.kernel_width * test.kernel_height > 200 &&
       test.shape == Shape{3840, 2160}) {
     state.counters["cufft_us"] = 1e6 * median_times({{ring, cufft_pipeline()}}).front();
   }
@@ -122,6 +140,7 @@ void measure_algorithms(benchmark::State& state, const Case& test, const ConstVi
   Ring ring(photo, test, device);
   const double seconds = median_times({{ring, public_call(test)}}).front();
   while (state.KeepRunning()) state.SetIterationTime(seconds);
+  if (test.is_bilateral()) return;
   std::vector<Algorithm> ranked;
   ring.run([&](const ConstView& input, const View& output) {
     ranked = backend.algorithms(plan(input, output));

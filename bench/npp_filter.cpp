@@ -119,11 +119,32 @@ Call npp_filter(const std::vector<std::vector<double>>& taps, const Kernel& kern
                           static_cast<int>(kernel.scale()));
 }
 
+Call npp_bilateral(double sigma_space, double sigma_range, int radius, PixelType type) {
+  const auto call = [&](auto grey, auto colour) {
+    return call_of(std::array{grey, colour, decltype(grey)()}, radius, 1,
+                   static_cast<float>(sigma_range * sigma_range),
+                   static_cast<float>(sigma_space * sigma_space));
+  };
+  if (type == PixelType::uint8)
+    return call(nppiFilterBilateralGaussBorder_8u_C1R_Ctx,
+                nppiFilterBilateralGaussBorder_8u_C3R_Ctx);
+  if (type == PixelType::uint16)
+    return call(nppiFilterBilateralGaussBorder_16u_C1R_Ctx,
+                nppiFilterBilateralGaussBorder_16u_C3R_Ctx);
+  return call(nppiFilterBilateralGaussBorder_32f_C1R_Ctx,
+              nppiFilterBilateralGaussBorder_32f_C3R_Ctx);
+}
+
 std::vector<Call> npp_calls(const Case& test) {
   const PixelType type = test.type;
   const int width = test.kernel_width;
   const int height = test.kernel_height;
   std::vector<Call> calls;
+  if (test.is_bilateral()) {
+    if (type != PixelType::int16 && test.shape.channels % 2 == 1)
+      calls.push_back(npp_bilateral(test.sigma_space(), test.sigma_range(), width / 2, type));
+    return calls;
+  }
   const bool is_small = width * height < 200;
   if (!test.is_separable() || is_small)
     calls.push_back(npp_filter(test.taps(), test.kernel(), type));

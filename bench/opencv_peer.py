@@ -32,6 +32,12 @@ CASE = re.compile(
 )
 
 
+def has_counterpart(case: re.Match[str]) -> bool:
+    if case["kind"] in ("disc", "narrow"):
+        return case["type"] in ("uint8", "float32") and case["channels"] in "13"
+    return case["kind"] not in ("bilateral", "channelwise", "guided")
+
+
 def our_times(
     arguments: argparse.Namespace, scratch: Path
 ) -> Iterator[tuple[re.Match[str], float]]:
@@ -44,7 +50,7 @@ def our_times(
     ]
     names = subprocess.check_output([*bench, "--benchmark_list_tests"], text=True).split()
     for case in filter(None, map(CASE.match, names)):
-        if not re.search(arguments.filter, case[0]):
+        if not re.search(arguments.filter, case[0]) or not has_counterpart(case):
             continue
         report = scratch / "report.json"
         subprocess.check_output(
@@ -85,6 +91,10 @@ def opencv_call(case: re.Match[str]) -> tuple[list[str], Filter]:
     if kind == "box":
         call = partial(cv2.blur, ksize=(width, height), **options)
         return ["blur", f"--size={width},{height}"], call
+    if kind in ("disc", "narrow"):
+        space, colour = (width - 1) / 4, 2 if kind == "narrow" else 30
+        call = partial(cv2.bilateralFilter, d=width, sigmaColor=colour, sigmaSpace=space, **options)
+        return ["bilateral", f"-s{space}", f"-r{colour}", "--window=disc", "--distance=l1"], call
     random = np.random.default_rng(width)
     if kind == "separable" or min(width, height) == 1:
         row, column = random.integers(1, 41, width), random.integers(1, 41, height)
@@ -111,7 +121,9 @@ def largest_difference(
     # OpenCV takes colour as blue, green, red.
     order = [2, 1, 0, 3][: image.shape[2]] if image.shape[2] > 1 else [0]
     cv2.imwrite(str(source), image[..., order].astype(np.uint8))
-    options = ["--border=replicate", "--device=cpu", f"--dtype={image.dtype}"]
+    options = ["--border=replicate", "--device=cpu"]
+    if "bilateral" not in command:
+        options.append(f"--dtype={image.dtype}")
     subprocess.check_call([*command, source, "-o", result, *options])
     return float(np.abs(np.load(result).reshape(theirs.shape).astype(float) - theirs).max())
 

@@ -24,6 +24,7 @@ ARGUMENTS = {
     "box_blur": "3",
     "sobel": "'x'",
     "shift": "0.5, 0.5",
+    "bilateral": "0.5, 30",
 }
 KERNEL = pk.Kernel([[0, -1, 0], [-1, 6, -1], [0, -1, 0]], 2)
 #: Few enough for a GPU's queue never to fill.

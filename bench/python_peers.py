@@ -28,6 +28,7 @@ class Case:
     name: str
     ours: Callable[..., Any]
     #: What the peers correlate with, one after another, unless they have a call of their own.
+    #: Only OpenCV has a filter that is not linear.
     passes: list[Array]
     opencv: Callable[[Any, Array], Array] | None = None
     ndimage: Callable[[Any, Any], Any] | None = None
@@ -73,6 +74,12 @@ def cases(dtype: np.dtype[Any]) -> list[Case]:
             ),
         ),
         Case("shift 0.25", partial(pk.shift, dx=0.25, dy=0.25), factors(lanczos, lanczos)),
+        Case(
+            "bilateral 4",
+            partial(pk.bilateral, sigma_space=2, sigma_range=30, window="disc", distance="l1"),
+            [],
+            lambda cv2, image: cv2.bilateralFilter(image, 9, 30, 2),
+        ),
     ]
 
 
@@ -126,13 +133,14 @@ def contenders(case: Case, pixels: Array, device: str) -> Iterator[tuple[str, Fi
                 yield "CuPy's copies", lambda image: case.ours(upload(image)).get(), pixels
         if find_spec("cv2"):
             yield "OpenCV", with_opencv(case), pixels
-        if find_spec("scipy"):
+        if case.passes and find_spec("scipy"):
             yield "SciPy", with_ndimage(case, import_module("scipy.ndimage"), pixels), pixels
     else:
         image = import_module("cupy").asarray(pixels)
         yield "pixkern", case.ours, image
-        yield "CuPy", with_ndimage(case, import_module("cupyx.scipy.ndimage"), image), image
-    if find_spec("torch"):
+        if case.passes:
+            yield "CuPy", with_ndimage(case, import_module("cupyx.scipy.ndimage"), image), image
+    if case.passes and find_spec("torch"):
         planes = import_module("torch").tensor(pixels.transpose(2, 0, 1)[None].astype("f4", "C"))
         planes = planes.to(device)
         yield "PyTorch", with_torch(case, planes), planes

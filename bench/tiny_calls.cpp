@@ -41,7 +41,8 @@ nlohmann::json time_filters(pk::Device device) {
           {"gaussian_blur", time([&] { pk::gaussian_blur(input, output, 1.0); })},
           {"box_blur", time([&] { pk::box_blur(input, output, 3); })},
           {"sobel", time([&] { pk::sobel(input, slope, pk::Axis::x); })},
-          {"shift", time([&] { pk::shift(input, output, 0.5, 0.5); })}};
+          {"shift", time([&] { pk::shift(input, output, 0.5, 0.5); })},
+          {"bilateral", time([&] { pk::bilateral(input, output, 0.5, 30); })}};
 }
 
 }  // namespace

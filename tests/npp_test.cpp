@@ -1,4 +1,4 @@
-// convolve beside nppiFilterBorder_8u_C1R.
+// The filters beside NPP's.
 #include <cstdlib>
 
 #include "harness.hpp"
@@ -39,6 +39,28 @@ TEST_F(Npp, Agrees3x3) { check_agreement(3, 3); }
 TEST_F(Npp, Agrees5x5) { check_agreement(5, 5); }
 TEST_F(Npp, Agrees9x9) { check_agreement(9, 9); }
 TEST_F(Npp, AgreesOnAnchors) { check_agreement(4, 6, Anchor{1, 4}); }
+
+TEST_F(Npp, AgreesOnTheBilateralFilter) {
+  for (const PixelType type : {PixelType::uint8, PixelType::uint16, PixelType::float32}) {
+    for (const int channels : {1, 3}) {
+      for (const int radius : {1, 4, 11, 32}) {
+        const Image input =
+            image_of(Random(radius).pixels({301, 200, channels}, type), Device::cuda());
+        const double range = type == PixelType::uint8    ? 40
+                             : type == PixelType::uint16 ? 10000
+                                                         : 300;
+        Image output(type, input.shape(), Device::cuda());
+        bench::npp_bilateral(3, range, radius, type)(input, output);
+        Pixels theirs = pixels_of(output);
+        theirs.tolerance = type == PixelType::float32 ? 2 * 1e-5 * 1000 : 1;
+        const BilateralOptions options = {
+            .radius = radius, .distance = Distance::channelwise, .border = Border::replicate};
+        EXPECT_TRUE(same_pixels(pixels_of(bilateral(input, 3, range, options)), theirs))
+            << name_of(type) << ", " << channels << " channels, radius " << radius;
+      }
+    }
+  }
+}
 
 }  // namespace
 }  // namespace pixkern::test
