@@ -29,6 +29,8 @@ Image smooth(const Image& picture, const BilateralRequest& request,
 }  // namespace
 
 void run_bilateral(const BilateralRequest& request) {
+  if (request.bilateral.fill_missing && std::isnan(request.bilateral.missing) && !request.guide)
+    throw UsageError("--fill-missing has nothing to fill without --missing");
   // A plan for one pixel has the numbers checked before any file is read.
   const Footprint window = as_usage([&] {
     return plan_bilateral({PixelType::float32, {1, 1}}, request.sigma_space, request.sigma_range,

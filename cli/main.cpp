@@ -162,7 +162,8 @@ void add_bilateral_command(CLI::App& app, BilateralRequest& request) {
   command
       .add_option(
           "-r,--sigma-range", request.sigma_range,
-          "How large a difference to smooth away, in levels: of 255, or of 65535 for 16 bits")
+          "How large a difference to smooth away, in the guide's levels or else the picture's: "
+          "of 255, or of 65535 for 16 bits")
       ->transform(any_number)
       ->required();
   command.add_option("--radius", options.radius, "Where the window ends; by default 2 sigma-space")
@@ -173,8 +174,7 @@ void add_bilateral_command(CLI::App& app, BilateralRequest& request) {
   command.add_option("--guide", request.guide, "A picture of the same size to take distances on");
   command.add_option("--missing", options.missing, "The level of pixels that hold no data")
       ->transform(within(0, 65535));
-  command.add_flag("--fill-missing", options.fill_missing, "Fill those from their neighbours")
-      ->needs("--missing");
+  command.add_flag("--fill-missing", options.fill_missing, "Fill those from their neighbours");
   add_picture_options(command, request);
   command.footer(
       "Examples:\n"

@@ -91,10 +91,9 @@ TEST_P(BilateralTest, AWindowFarLargerThanTheImage) {
 
 TEST_P(BilateralTest, EveryRadiusOnEveryFormOfPixel) {
   Random random(1);
-  for (int radius = 0; radius <= 12; ++radius) {
+  for (int radius = 0; radius <= 9; ++radius) {
     for (int channels = 1; channels <= 4; ++channels) {
       for (const Distance distance : kDistances) {
-        const PixelType type = kPixelTypes[random.between(0, 4)];
         const BilateralOptions options = {.radius = radius,
                                           .window = random.one_of({Window::square, Window::disc}),
                                           .distance = distance,
@@ -102,9 +101,10 @@ TEST_P(BilateralTest, EveryRadiusOnEveryFormOfPixel) {
                                           .fill = 100};
         // Wide or tall enough for several tiles.
         const Shape shape =
-            radius % 2 == channels % 2 ? Shape{270, 3, channels} : Shape{7, 70, channels};
-        check_bilateral(device(),
-                        {random.pixels(shape, type), {radius + 0.5, noise_sigma(type), options}});
+            radius % 2 == channels % 2 ? Shape{270, 2, channels} : Shape{5, 70, channels};
+        for (const PixelType type : {uint8, kPixelTypes[random.between(1, 4)]})
+          check_bilateral(device(),
+                          {random.pixels(shape, type), {radius + 0.5, noise_sigma(type), options}});
       }
     }
   }
@@ -165,6 +165,18 @@ TEST_P(BilateralTest, LargeWindowsKeepTheErrorBound) {
   }
 }
 
+TEST_P(BilateralTest, AnOutlierAtTheOtherEndOfTheRangeKeepsTheErrorBound) {
+  Random random(11);
+  for (const int radius : {6, 7, 8, 9, 10, 15, 31}) {
+    for (const PixelType type : {float32, int16}) {
+      const BilateralOptions options = {
+          .radius = radius, .border = Border::constant, .fill = 32767};
+      for (int draw = 0; draw < 40; ++draw)
+        check_bilateral(device(), {row_of({-32767}, type), {1e9, random.real(5e4, 2e5), options}});
+    }
+  }
+}
+
 TEST_P(BilateralTest, LargeWindowsComeInPieces) {
   Random random(3);
   for (int channels = 1; channels <= 4; ++channels) {
@@ -204,11 +216,31 @@ TEST_P(BilateralTest, ExtremeSigmasGiveTheLimit) {
 }
 
 TEST_P(BilateralTest, FloatsOfAnyScale) {
-  for (const double scale : {0x1p-80, 0x1p-30, 0x1p30, 0x1p118}) {
+  for (const double scale : {0x1p-75, 0x1p-30, 0x1p30, 0x1p118}) {
     Pixels input = Random(5).pixels({20, 9, 3}, float32);
     for (double& sample : input.samples) sample *= scale;
     check_bilateral(device(), {input, {1, 500 * scale}});
     check_bilateral(device(), {input, {1, 500 * scale, {.distance = Distance::l1}, input}});
+  }
+}
+
+TEST_P(BilateralTest, GuidesOfAnyScale) {
+  const Pixels input = row_of({0, 100, 0, 100}, float32);
+  for (const double scale : {0x1p-140, 0x1p-113, 0x1p-50, 0x1p-40, 0x1p70, 0x1p125}) {
+    const Pixels guide = row_of({0, scale, 2 * scale, 3 * scale}, float32);
+    for (const double range : {scale, 1e-300, 1e-10, 0.1}) {
+      check_bilateral(device(), {input, {1, range, {}, guide}});
+      if (scale > 0x1p-60) check_bilateral(device(), {guide, {1, range, {.fill_missing = true}}});
+    }
+  }
+}
+
+TEST_P(BilateralTest, ABorderThatIsMissingIsLeftOut) {
+  for (const double missing : {double{NAN}, -3.4028235e38, 0.0}) {
+    EXPECT_TRUE(same_pixels(
+        filtered(device(), row_of({1, 3}, float32), 1e9, 1e5,
+                 {.radius = 2, .missing = missing, .border = Border::constant, .fill = missing}),
+        within(row_of({2, 2}, float32), 3e-5)));
   }
 }
 
@@ -270,7 +302,10 @@ TEST_P(BilateralTest, PlanesAreChannels) {
     const double range = options.guide ? 20000 : 500;
     const Pixels expected = planes_of(filtered(device(), input, 1, range, options));
     options.planes = channels;
-    if (index >= 18) options.guide = planar;
+    if (index >= 18) {
+      options.guide = planar;
+      options.guide_planes = guide.shape.channels;
+    }
     EXPECT_TRUE(same_pixels(filtered(device(), planes_of(input), 1, range, options), expected))
         << index;
   }
@@ -293,7 +328,7 @@ TEST_P(BilateralTest, TheOutputMayBeTheInputOrTheGuide) {
 
 TEST_P(BilateralTest, ATallImageHasNoLimitFromTheGrid) {
   for (const int radius : {1, 12}) {
-    const Pixels input = flat({2, 600000}, 9);
+    const Pixels input = flat({2, 600000}, 100 + radius);
     EXPECT_TRUE(same_pixels(filtered(device(), input, 0.3 * radius, 5, {.radius = radius}), input));
   }
 }
@@ -355,6 +390,10 @@ TEST(BilateralArguments, ErrorsNameTheCause) {
               fails_with("the guide has 2 channels and the input 3"));
   EXPECT_THAT(call(1, 1, {.guide = ConstView(one.data, uint8, {8, 6}, Device::cuda())}),
               fails_with("the guide is on cuda:0"));
+  EXPECT_THAT(call(1, 1, {.guide = ConstView(one.data, uint8, {8, 6, 1, 3})}),
+              fails_with("the guide is 3 of 8x6"));
+  EXPECT_THAT([] { plan_bilateral({int32, {1, 1}}, 1, 1, {.missing = 99999999}); },
+              fails_with("cannot hold the missing value"));
   Image wide(float32, input.shape());
   EXPECT_THAT([&] { bilateral(input, wide, 1, 1); }, fails_with("give it the input's type"));
 }

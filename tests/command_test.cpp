@@ -138,6 +138,8 @@ TEST(Command, TheBilateralFilterKeepsAlphaAndSpreadsNoHiddenColour) {
   write("in.png", image_of({{4, 1, 2}, {100, 255, 104, 30, 90, 0, 7, 0}}));
   EXPECT_THAT(filtered("-s 99 -r 1e6 --radius 1 --border replicate", "in.png", "bilateral").samples,
               ElementsAre(101, 255, 102, 30, 90, 0, 7, 0));
+  EXPECT_THAT(filtered("-s 1 -r 9 --missing 104 --fill-missing", "in.png", "bilateral").samples,
+              ElementsAre(100, 255, 100, 30, 90, 0, 7, 0));
 }
 
 TEST(Command, WrongBilateralFiltersLoseNothing) {

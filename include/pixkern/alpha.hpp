@@ -21,7 +21,8 @@ Image unpremultiply(ConstView image, double unit, PixelType dtype,
 /// missing.
 Image visible_colours(ConstView image);
 
-/// Writes such colours back, rounded. Alpha stays as it is, and so does any colour that is NaN.
+/// Writes such colours back, rounded. Alpha stays as it is, and so does a colour where alpha is 0
+/// or the new one is NaN.
 void replace_colours(ConstView colours, View image);
 
 }  // namespace pixkern

@@ -38,9 +38,9 @@ struct BilateralOptions {
   double missing = std::numeric_limits<double>::quiet_NaN();
   /// Gives missing pixels the weighted mean of the others in their window, if there are any.
   bool fill_missing = false;
-  /// For planar colour: so many successive grey images of the batch are one picture's channels. The
-  /// guide may be planar or interleaved.
+  /// For planar colour: so many successive grey images of the batch are one picture's channels.
   int planes = 1;
+  int guide_planes = 1;
   // The rest are as in FilterOptions. The border and its fill apply to the guide too.
   Border border = Border::mirror;
   double fill = 0;

@@ -18,6 +18,8 @@ constexpr int size_of(PixelType type) {
 }
 std::string_view name_of(PixelType type);
 
+inline constexpr int kMaxChannels = 4;
+
 /// `batch` images of `height` rows of `width` pixels, each of 1 to 4 interleaved samples.
 struct Shape {
   std::int64_t width = 0;

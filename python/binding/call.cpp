@@ -57,7 +57,8 @@ Tensor borrow_out(Framework framework, nb::handle out, const Array& input) {
 std::optional<Array> borrow_guide(Framework framework, nb::handle given, const Array& input) {
   if (given.is_none()) return std::nullopt;
   const nb::object guide = framework.as_guide(given);
-  Array keys = Array::borrow(framework, guide, input.layout.name_for_guide(guide), Order::any);
+  const nb::str layout = input.layout.name_for_guide(guide);
+  Array keys = naming("guide", [&] { return Array::borrow(framework, guide, layout, Order::any); });
   if (keys.view.device != input.view.device) {
     fail_value("the image is on {} but the guide is on {}; move one of them",
                input.view.device.name(), keys.view.device.name());
@@ -67,8 +68,9 @@ std::optional<Array> borrow_guide(Framework framework, nb::handle given, const A
 
 std::optional<Guide> outline_guide(nb::handle guide, const Layout& input) {
   if (guide.is_none()) return std::nullopt;
-  const Layout layout(nb::cast<std::vector<std::int64_t>>(guide.attr("shape")),
-                      input.name_for_guide(guide));
+  const auto sizes = nb::cast<std::vector<std::int64_t>>(guide.attr("shape"));
+  const nb::str name = input.name_for_guide(guide);
+  const Layout layout = naming("guide", [&] { return Layout(sizes, name); });
   return Guide{layout, {nullptr, PixelType::uint8, layout.shape()}};
 }
 

@@ -10,8 +10,6 @@
 
 namespace pixkern::python {
 
-inline constexpr int kMaxChannels = 4;
-
 using Sizes = std::span<const std::int64_t>;
 
 /// An array's sizes under a layout such as "nchw". Separate planes count as images of a batch.

@@ -63,9 +63,8 @@ ConstView checked_guide(const Guide& guide, const Layout& image) {
   if (!guide.layout.has_pixels_of(image) || guide.layout.channels() > kMaxChannels ||
       image.channels() > kMaxChannels) {
     fail_value(
-        "the guide has the shape {} and the image {}; give them one batch, height and width, and "
-        "up "
-        "to {} channels each",
+        "the guide has the shape {} and the image {}; give them one batch, height and width, "
+        "and up to {} channels each",
         shown(guide.layout.sizes()), shown(image.sizes()), kMaxChannels);
   }
   return guide.view;
@@ -91,7 +90,10 @@ Plan bilateral(const Request& request) {
     options.radius = whole_number("radius", radius);
   if (const nb::handle missing = arguments[5]; !missing.is_none())
     options.missing = number("missing", missing);
-  if (request.guide) options.guide = checked_guide(*request.guide, request.layout);
+  if (request.guide) {
+    options.guide = checked_guide(*request.guide, request.layout);
+    options.guide_planes = static_cast<int>(request.guide->layout.planes());
+  }
   if (request.guide || options.distance != Distance::channelwise) {
     if (request.layout.planes() > kMaxChannels) {
       fail_value(

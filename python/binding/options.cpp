@@ -25,8 +25,8 @@ Options::Options(const nb::dict& keywords, Framework framework) {
       if (!value.is_none()) filter.device = Device::parse(shown(value));
     } else {
       fail_type(
-          "there is no option '{}'; the shared ones are border, fill, extent, rounding, dtype, "
-          "layout, device and out",
+          "there is no option '{}'; the shared ones are border, fill, layout, device and out, and "
+          "for linear filters extent, rounding and dtype",
           name);
     }
   }

@@ -112,6 +112,8 @@ class _Dask(Framework):
         if any(map(math.isnan, image.shape + getattr(guide, "shape", ()))):
             raise ValueError(f"{operation}: the shape is unknown; call compute_chunk_sizes() first")
         dtype = pixel_type(image.dtype)
+        if guide is not None:
+            pixel_type(guide.dtype)  # It may raise, and had better do so now.
         options = {**options, "guide": guide}
         result = _core.Outline(operation, self, image.shape, dtype, arguments, options)
         # Dask pairs tiles only where the arrays have the same axes.

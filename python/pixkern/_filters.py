@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 import sys
 from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, SupportsIndex
 
@@ -23,6 +24,16 @@ def _per_image(value: Any) -> Any:
         return value
     values = to_numpy(value).tolist()
     return PerImage(values) if isinstance(values, list) else values
+
+
+def _as_stored(value: Any, image: Any) -> Any:
+    """A 16-bit float holds -9999 as -10000 or -9984, and is filtered as a float32 of that."""
+    name = str(getattr(image, "dtype", "")).removeprefix("torch.")
+    bits = {"float16": 11, "bfloat16": 8}.get(name)
+    if bits is None or not isinstance(value, numbers.Real) or not math.isfinite(value):
+        return value
+    fraction, exponent = math.frexp(value)
+    return math.ldexp(round(math.ldexp(fraction, bits)), exponent - bits)
 
 
 @operation
@@ -153,6 +164,11 @@ def bilateral(
     >>> bilateral(np.uint8([10, 14, 10, 200, 204, 200]), 1, 20)
     array([ 12,  12,  11, 201, 202, 202], dtype=uint8)
     """
-    arguments = sigma_space, sigma_range, radius, window, distance, missing, bool(fill_missing)
+    if fill_missing not in (False, True):
+        raise TypeError(f"bilateral: fill_missing is {fill_missing!r}; use True or False")
+    if missing is not math.nan:
+        missing = _as_stored(missing, image)
+    sigmas = _per_image(sigma_space), _per_image(sigma_range)
+    arguments = *sigmas, radius, window, distance, missing, bool(fill_missing)
     keywords = options if guide is None else {**options, "guide": guide}
     return framework_of(type(image)).apply("bilateral", image, arguments, keywords)

@@ -52,14 +52,15 @@ class Framework:
     def as_guide(self, guide: Any) -> Any:
         """The caller's `guide`, ready to be exported."""
         if self is NUMPY and framework_of(type(guide)) is _ARRAY_LIKE:
-            return _ARRAY_LIKE.to_numpy(guide)
+            guide = _ARRAY_LIKE.to_numpy(guide)
+            pixel_type(guide.dtype)  # Text is refused here, and not for its shape.
         self.check_kind("the guide", guide)
         return guide
 
     def check_kind(self, name: str, array: Any) -> None:
         if framework_of(type(array)) is not self:
             kind = type(array).__name__
-            raise TypeError(f"pixkern: {name} is a {kind}; use the image's kind of array")
+            raise TypeError(f"pixkern: {name} has the type {kind}; use the image's kind of array")
 
     def assign(self, out: Any, result: Any) -> None:
         out[...] = result

@@ -8,9 +8,10 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from . import _core
-from ._framework import Arguments, Framework, Options, pixel_type
+from ._framework import NUMPY, Arguments, Framework, Options, pixel_type
 
 #: Does nothing, once its arguments are ready. JAX runs later work, and reuses memory, after that.
 _fence = jax.jit(lambda *arrays: None, keep_unused=True)
@@ -76,6 +77,8 @@ def _traced(
 class _Jax(Framework):
     def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
         guide = options.get("guide")
+        if isinstance(guide, np.ndarray):  # As JAX's own functions do.
+            guide = jnp.asarray(NUMPY.as_guide(guide))
         arrays = [image] if guide is None else [image, self.as_guide(guide)]
         dtype = pixel_type(image.dtype)
         outline = _core.Outline(operation, self, image.shape, dtype, arguments, options)

@@ -59,6 +59,7 @@ class Backend {
     for (const Weighing weighing : {Weighing::paired, Weighing::gathered}) {
       if (try_bilateral(job, weighing, stream)) return;
     }
+    throw std::logic_error("pixkern: no weighing took a job");
   }
 
  protected:

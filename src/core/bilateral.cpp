@@ -41,6 +41,7 @@ Bilateral::Bilateral(const ConstView& pixels, const View& result, double sigma_s
       // Such a sigma would scale small floats away.
       is_keyed(has_guide || fills_missing ||
                (pixels.type == PixelType::float32 && sigma_range > 0x1p20)),
+      has_too_fine_range(is_keyed && guide.type == PixelType::float32 && sigma_range < 0x1p-45),
       space_rate(rate_of(sigma_space)),
       range_rate(rate_of(sigma_range)),
       space_factor(static_cast<float>(-std::clamp(space_rate, 0x1p-60, 0x1p60))) {
@@ -48,8 +49,8 @@ Bilateral::Bilateral(const ConstView& pixels, const View& result, double sigma_s
   if (!fills_missing) radius = useful_radius(radius, space_rate);
   const double root = std::sqrt(range_rate);
   if (is_keyed) {
-    // A power of two, which rounds no key.
-    const double power = std::clamp(std::exp2(std::floor(std::log2(root))), 0x1p-100, 0x1p60);
+    // A power of two, which rounds no key, and overflows none.
+    const double power = std::clamp(std::exp2(std::floor(std::log2(root))), 0x1p-100, 1.0);
     scale = static_cast<float>(power);
     range_factor = static_cast<float>(-std::clamp(range_rate / power / power, 0x1p-100, 0x1p100));
   } else {

@@ -74,6 +74,8 @@ struct Bilateral {
   bool fills_missing;
   /// Whether points need keys beside their values; see bilateral_point.hpp.
   bool is_keyed;
+  /// Whether distances matter whose squares are too small for floats.
+  bool has_too_fine_range;
 
   double space_rate;
   double range_rate;

@@ -29,6 +29,13 @@ PIXKERN_PORTABLE void carry(float& total, float& run) {
   total = sum;
 }
 
+/// A pixel's paired sums take half its window in one run. Past this radius, like terms can round
+/// the same way often enough to break the error bound.
+inline int largest_paired_radius(PixelType type) {
+  if (type == PixelType::uint8) return 32;
+  return size_of(type) == 2 ? 8 : 7;
+}
+
 /// Whether a pixel's samples are all finite, and not all `missing`.
 template <int kCount>
 PIXKERN_PORTABLE bool is_present(const Channels<kCount>& samples, float missing = NAN,
@@ -51,7 +58,7 @@ struct Encoding {
         inverse_scale(job.inverse_scale),
         has_guide(job.has_guide),
         fills_missing(job.fills_missing) {
-    for (int i = 0; i < 4; ++i) scales[i] = i < job.keys() ? job.scale : 0;
+    for (int i = 0; i < kMaxChannels; ++i) scales[i] = i < job.keys() ? job.scale : 0;
   }
 
   float missing;
@@ -60,7 +67,7 @@ struct Encoding {
   float inverse_scale;
   bool has_guide;
   bool fills_missing;
-  float scales[4];
+  float scales[kMaxChannels];
 };
 
 /// Each form of point below is of one kind. Only the GPU has `bytes`.
@@ -120,19 +127,17 @@ struct KeyedForm {
   static constexpr int kKeys = kKeyCount;
   static constexpr int kFirstKey = kValues + 1;
   static constexpr int kFields = kFirstKey + kKeys;
-  /// Lets the largest window sum the largest floats.
-  static constexpr float kHeadroom = 0x1p19F;
 
   PIXKERN_PORTABLE static Channels<kFields> encode(const Encoding& encoding,
                                                    const Channels<kValues>& samples,
                                                    const Channels<kKeys>& guide) {
-    const bool counts = is_present(samples, encoding.missing) & is_present(guide);
-    const bool has_keys = counts | (encoding.has_guide & is_present(guide));
+    const bool counts = is_present(samples, encoding.missing) && is_present(guide);
+    const bool has_keys = counts || (encoding.has_guide && is_present(guide));
     Channels<kFields> point;
-    for (int i = 0; i < kValues; ++i) point[i] = counts ? samples[i] / kHeadroom : 0;
+    for (int i = 0; i < kValues; ++i) point[i] = counts ? samples[i] : 0;
     point[kValues] = counts ? 1 : 0;
     for (int i = 0; i < kKeys; ++i)
-      point[kFirstKey + i] = has_keys ? finite(guide[i] * encoding.scales[i]) : NAN;
+      point[kFirstKey + i] = has_keys ? guide[i] * encoding.scales[i] : NAN;
     return point;
   }
 
@@ -140,17 +145,11 @@ struct KeyedForm {
                                                    Channels<kValues> samples,
                                                    const Channels<kKeys>& guide,
                                                    const Channels<kValues + 1>& sums) {
-    const bool counts = is_present(samples, encoding.missing) & is_present(guide);
-    const bool changes = (counts | encoding.fills_missing) & (sums[kValues] > 0);
-    const float factor = reciprocal(sums[kValues]) * kHeadroom;
-    for (int i = 0; i < kValues; ++i) samples[i] = changes ? finite(sums[i] * factor) : samples[i];
+    const bool counts = is_present(samples, encoding.missing) && is_present(guide);
+    const bool changes = (counts || encoding.fills_missing) && sums[kValues] > 0;
+    const float factor = reciprocal(sums[kValues]);
+    for (int i = 0; i < kValues; ++i) samples[i] = changes ? sums[i] * factor : samples[i];
     return samples;
-  }
-
- private:
-  PIXKERN_PORTABLE static float finite(float value) {
-    const float below = value < kHighest<float> ? value : kHighest<float>;
-    return below > kLowest<float> ? below : kLowest<float>;
   }
 };
 

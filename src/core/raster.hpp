@@ -24,6 +24,8 @@ struct Raster {
             view.type};
   }
 
+  bool is_planar() const { return pixel_stride == size_of(type); }
+
   /// A channel past the last stands for the last.
   PIXKERN_PORTABLE Byte* at(int picture, int y, int x, int channel) const {
     return data + picture * picture_stride + y * row_stride + std::int64_t{x} * pixel_stride +

@@ -45,7 +45,7 @@ void check_shape(std::string_view operation, std::string_view role, const Shape&
   if (std::min({shape.width, shape.height, shape.batch}) < 1) {
     fail("{}: the {} is empty ({}); it needs at least one pixel", operation, role, describe(shape));
   }
-  if (shape.channels < 1 || shape.channels > 4) {
+  if (shape.channels < 1 || shape.channels > kMaxChannels) {
     fail("{}: the {} has {} channels; use 1 to 4", operation, role, shape.channels);
   }
   const double samples = static_cast<double>(shape.width) * static_cast<double>(shape.height) *

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/bilateral_hole.hpp"
+#include "core/bilateral_exact.hpp"
 #include "cpu/planar_row.hpp"
 
 namespace pixkern::cpu {
@@ -30,6 +30,20 @@ int planes_in_row(const BilateralKernels& kernels, Weighing weighing) {
   return kernels.fields + (weighing == Weighing::paired ? kernels.values + 1 : 0);
 }
 
+template <class Form>
+void redo_in_doubles(const Bilateral& job, const Sweep& sweep, float* sums) {
+  if constexpr (kIsKeyed<Form>) {
+    for (int x = 0; x < sweep.count; ++x) {
+      if (!needs_doubles(job, channels_at<Form::kValues + 1>(sums + x, sweep.pitch))) continue;
+      const auto exact =
+          exact_sums<Form>(job, [rows = sweep.rows, pitch = sweep.pitch, x](int dx, int dy) {
+            return channels_at<Form::kFields>(rows[dy] + x + dx, pitch);
+          });
+      for (int i = 0; i <= Form::kValues; ++i) sums[x + i * sweep.pitch] = exact[i];
+    }
+  }
+}
+
 /// Rows count from the tile's first.
 class TileFilter {
  public:
@@ -46,7 +60,7 @@ class TileFilter {
         pitch_((divide_up(margin_ + tile.samples + radius_ + kSlack, kSlack) | 1) * kSlack),
         ring_(side_ * job.groups(), planes_in_row(kernels_, weighing) * pitch_),
         sums_(1, (kernels_.values + 1) * pitch_),
-        results_(4, pitch_),
+        results_(kMaxChannels, pitch_),
         samples_(job, kernels_, static_cast<int>(tile.image), tile.samples + 2 * radius_),
         guide_(job, kernels_, static_cast<int>(tile.image),
                job.has_guide ? tile.samples + 2 * radius_ : 0) {
@@ -112,25 +126,34 @@ class TileFilter {
   }
 
   void finish(int y) {
-    const PlanarRow& guide = read(y, 0);
+    // Only what is missing or a float has to be read again, to keep its bits.
+    const bool is_in_ring = !job_.is_keyed && !job_.may_lack_pixels;
+    const PlanarRow& guide = is_in_ring ? samples_ : read(y, 0);
     for (int group = 0; group < job_.groups(); ++group) {
-      if (!is_paired_) kernels_.gather(sweep(group, y), sums_[0]);
-      kernels_.decode(encoding_, samples_.planes(group), guide.planes(group), tile_.samples,
-                      is_paired_ ? paired_sums(group, y) : sums_[0], pitch_, results_[group]);
-      if (job_.fills_missing) find_faint_holes(group, y);
+      if (!is_paired_) gather(group, y);
+      const Planes samples =
+          is_in_ring ? planes_from(window(group, y)[0], kernels_.values) : samples_.planes(group);
+      kernels_.decode(encoding_, samples, is_in_ring ? job_.inverse_scale : 1, guide.planes(group),
+                      tile_.samples, is_paired_ ? paired_sums(group, y) : sums_[0], pitch_,
+                      results_[group]);
     }
-    samples_.write({results_[0], results_[1], results_[2], results_[3]}, tile_.x, tile_.y + y,
+    samples_.write(planes_from(results_[0], job_.output.channels), tile_.x, tile_.y + y,
                    tile_.samples);
-    for (const Site& hole : faint_holes_) HoleFiller(job_, hole).run();
-    faint_holes_.clear();
   }
 
-  void find_faint_holes(int group, int y) {
-    const float* weights = sums_[0] + std::ptrdiff_t{kernels_.values} * pitch_;
-    for (int x = 0; x < tile_.samples; ++x) {
-      if (weights[x] < kLeastTrustedWeight && weights[x] > 0)
-        faint_holes_.push_back({static_cast<int>(tile_.image), tile_.x + x, tile_.y + y, group});
-    }
+  Planes planes_from(float* first, int count) const {
+    Planes planes;
+    for (int i = 0; i < kMaxChannels; ++i)
+      planes[i] = first + std::ptrdiff_t{std::min(i, count - 1)} * pitch_;
+    return planes;
+  }
+
+  void gather(int group, int y) const {
+    const Sweep row = sweep(group, y);
+    kernels_.gather(row, sums_[0]);
+    // Other sums of integers are always right.
+    if (job_.fills_missing || job_.has_too_fine_range || job_.input.type == PixelType::float32)
+      with_form(job_, [&](auto form) { redo_in_doubles<decltype(form)>(job_, row, sums_[0]); });
   }
 
   const Bilateral& job_;
@@ -150,12 +173,7 @@ class TileFilter {
   Rows<float> results_;
   PlanarRow samples_;
   PlanarRow guide_;
-  std::vector<Site> faint_holes_;
 };
-
-/// A pixel's paired sums take half the window in one run, and a float keeps only so many to the
-/// error bound.
-int largest_paired_radius(PixelType type) { return type == PixelType::uint8 ? 32 : 10; }
 
 }  // namespace
 
@@ -163,8 +181,8 @@ bool try_bilateral(const Bilateral& job, Weighing weighing) {
   if (weighing == Weighing::paired &&
       (job.is_keyed || job.radius > largest_paired_radius(job.input.type)))
     return false;
-  // The ring stays well within the second-level cache.
-  constexpr int kCacheBytes = 384 << 10;
+  // The ring stays within the second-level cache.
+  constexpr int kCacheBytes = 768 << 10;
   const Tables tables(job);
   const int side = 2 * job.radius + 1;
   const int column_bytes =

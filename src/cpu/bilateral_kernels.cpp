@@ -2,6 +2,8 @@
 // that they can use the arithmetic in core.
 #include "cpu/bilateral_kernels.hpp"
 
+#include "core/bilateral_exact.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/bilateral_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -22,7 +24,7 @@ HWY_INLINE void for_each_column(int count, Step step) {
 }
 
 template <int kCount>
-HWY_INLINE Channels<kCount> channels_at(const Planes& planes, std::ptrdiff_t x) {
+HWY_INLINE Channels<kCount> samples_at(const Planes& planes, std::ptrdiff_t x) {
   Channels<kCount> samples;
   for (int i = 0; i < kCount; ++i) samples[i] = planes[i][x];
   return samples;
@@ -60,20 +62,20 @@ template <class Form>
 void encode(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
             float* points, int pitch) {
   for_each_column(count, [=](std::ptrdiff_t x) HWY_ATTR {
-    const auto point = Form::encode(encoding, channels_at<Form::kValues>(samples, x),
-                                    channels_at<Form::kKeys>(guide, x));
+    const auto point = Form::encode(encoding, samples_at<Form::kValues>(samples, x),
+                                    samples_at<Form::kKeys>(guide, x));
     for (int i = 0; i < Form::kFields; ++i) points[x + std::ptrdiff_t{i} * pitch] = point[i];
   });
 }
 
 template <class Form>
-void decode(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
-            const float* sums, int pitch, float* results) {
+void decode(const Encoding& encoding, const Planes& samples, float unit, const Planes& guide,
+            int count, const float* sums, int pitch, float* results) {
   for_each_column(count, [=](std::ptrdiff_t x) HWY_ATTR {
-    Channels<Form::kValues + 1> totals;
-    for (int i = 0; i <= Form::kValues; ++i) totals[i] = sums[x + std::ptrdiff_t{i} * pitch];
-    const auto pixel = Form::decode(encoding, channels_at<Form::kValues>(samples, x),
-                                    channels_at<Form::kKeys>(guide, x), totals);
+    auto originals = samples_at<Form::kValues>(samples, x);
+    for (float& sample : originals.all) sample *= unit;
+    const auto pixel = Form::decode(encoding, originals, samples_at<Form::kKeys>(guide, x),
+                                    channels_at<Form::kValues + 1>(sums + x, pitch));
     for (int i = 0; i < Form::kValues; ++i) results[x + std::ptrdiff_t{i} * pitch] = pixel[i];
   });
 }

@@ -21,7 +21,15 @@ namespace pixkern::cpu {
 inline constexpr int kSlack = 16;
 
 /// Where each channel's samples start.
-using Planes = std::array<float*, 4>;
+using Planes = std::array<float*, kMaxChannels>;
+
+/// A column of planes that are `pitch` apart.
+template <int kCount>
+Channels<kCount> channels_at(const float* first, std::ptrdiff_t pitch) {
+  Channels<kCount> column;
+  for (int i = 0; i < kCount; ++i) column[i] = first[i * pitch];
+  return column;
+}
 
 /// A row of centres and its window.
 struct Sweep {
@@ -53,8 +61,9 @@ struct BilateralKernels {
 
   void (*encode)(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
                  float* points, int pitch);
-  void (*decode)(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
-                 const float* sums, int pitch, float* results);
+  /// `unit` multiplies the samples first.
+  void (*decode)(const Encoding& encoding, const Planes& samples, float unit, const Planes& guide,
+                 int count, const float* sums, int pitch, float* results);
 
   /// Writes the centres' sums. A weight is 0 only if the whole window is missing.
   void (*gather)(Sweep sweep, float* sums);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/bilateral_exact.hpp"
 #include "cpu/bilateral_kernels.hpp"
 #include "cpu/wide_floats-inl.hpp"
 
@@ -66,9 +67,8 @@ class Taps {
       }
     }
     end_run(totals, runs);
-    // Too little to show beside any weight that is trusted.
     if constexpr (kIsKeyed<Form>)
-      totals[kLast] = totals[kLast].plus_product(present, Floats::splat(0x1p-80F));
+      totals[kLast] = totals[kLast].plus_product(present, Floats::splat(kTraceOfPresence));
     totals.store(sums + x, sweep.pitch);
   }
 
@@ -109,7 +109,8 @@ class Taps {
     for (int i = 0; i <= kLast; ++i, sums += pitch) change(i, Floats::load(sums)).store(sums);
   }
 
-  /// `space` is the exponent that equal points would have.
+  /// `space` is the exponent that equal points would have. This and `add_tap` are those of
+  /// cuda/bilateral_weight.cuh, in vectors.
   static HWY_INLINE Floats weight_between(const Points& a, const Points& b, float space,
                                           float range_factor) {
     constexpr int kFirst = Form::kFirstKey;

@@ -15,8 +15,8 @@ class PlanarRow {
       : job_(job),
         kernels_(kernels),
         picture_(picture),
-        planes_(4, columns + kSlack),
-        interleaved_(1, 4 * (columns + kSlack)) {}
+        planes_(kMaxChannels, columns + kSlack),
+        interleaved_(1, kMaxChannels * (columns + kSlack)) {}
 
   /// Reads `count` columns from (x, y), borders included.
   void read(const InputRaster& raster, int x, int y, int count) {
@@ -40,7 +40,8 @@ class PlanarRow {
   /// The channels from `first` on; the last stands for those past it.
   Planes planes(int first, int column = 0) const {
     Planes result;
-    for (int c = 0; c < 4; ++c) result[c] = planes_[std::min(first + c, channels_ - 1)] + column;
+    for (int c = 0; c < kMaxChannels; ++c)
+      result[c] = planes_[std::min(first + c, channels_ - 1)] + column;
     return result;
   }
 
@@ -48,10 +49,16 @@ class PlanarRow {
   void write(const Planes& results, int x, int y, int count) {
     const OutputRaster& output = job_.output;
     const auto finish = [&](const float* samples, int length, int channel) {
-      floats_.finish(samples, length, job_.last_step, output.type,
-                     output.at(picture_, y, x, channel));
+      void* const pixels = output.at(picture_, y, x, channel);
+      if (output.type == PixelType::uint8 && length >= row_kernels().block) {
+        // A filter of one tap has the faster way to bytes, which needs no test for NaN.
+        static constexpr std::array kOne = {1.0F};
+        floats_.filter_row(samples, kOne, 1, 0, {length, job_.last_step.divider}, pixels);
+      } else {
+        floats_.finish(samples, length, job_.last_step, output.type, pixels);
+      }
     };
-    if (output.pixel_stride == size_of(output.type)) {
+    if (output.is_planar()) {
       for (int c = 0; c < output.channels; ++c) finish(results[c], count, c);
     } else {
       kernels_.merge(results, output.channels, count, interleaved_[0]);
@@ -64,7 +71,7 @@ class PlanarRow {
     const auto widen = [&](int channel, int length, float* to) {
       floats_.widen(raster.type, raster.at(picture_, y, x + column, channel), length, to);
     };
-    if (raster.pixel_stride == size_of(raster.type)) {
+    if (raster.is_planar()) {
       for (int c = 0; c < channels_; ++c) widen(c, count, planes_[c] + column);
     } else {
       widen(0, count * channels_, interleaved_[0]);

@@ -5,7 +5,7 @@
 // for grey, and instruction issue for colour.
 #include <algorithm>
 
-#include "core/bilateral_hole.hpp"
+#include "core/bilateral_exact.hpp"
 #include "cuda/bilateral_column.cuh"
 #include "cuda/bilateral_weight.cuh"
 #include "cuda/kernels.hpp"
@@ -84,7 +84,7 @@ struct Centres {
   Sums<Form> runs[kCount] = {};
   Sums<Form> totals[kCount] = {};
   int run_taps = 0;
-  /// Positive if any of the windows holds a pixel that is not missing.
+  /// Counts the present pixels of all the windows together.
   float seen = 0;
 };
 
@@ -102,6 +102,31 @@ struct Pixels {
 
   Channels<Form::kValues> samples[kCount];
   Channels<Form::kKeys> guide[kCount] = {};
+};
+
+/// Reads single points, for a thread that is on its own.
+template <class Form>
+struct PointsAround {
+  __device__ Point<Form> operator()(int dx, int dy) const {
+    const int x = job.x_axis.fold(centre.x + dx);
+    const int y = job.y_axis.fold(job.top + centre.y + dy);
+    return Form::encode(Encoding(job), read<Form::kValues>(job.input, x, y),
+                        read<Form::kKeys>(job.guide, x, y));
+  }
+
+  template <int kCount>
+  __device__ Channels<kCount> read(const InputRaster& raster, int x, int y) const {
+    Channels<kCount> samples;
+#pragma unroll
+    for (int c = 0; c < kCount; ++c)
+      samples[c] = x == kFilled || y == kFilled
+                       ? job.fill
+                       : raster.value(centre.picture, y, x, centre.channel + c);
+    return samples;
+  }
+
+  const Bilateral& job;
+  Site centre;
 };
 
 /// A barrier must follow.
@@ -156,6 +181,16 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocks<Form>)
     }
   }
   centres.end_run();
+  if constexpr (kIsKeyed<Form>) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) {
+      Sums<Form>& sums = centres.totals[i];
+      sums[Form::kValues] += centres.seen * kTraceOfPresence;
+      if (needs_doubles(job, sums) && top.x < job.width && top.y + i < job.height)
+        sums = exact_sums<Form>(
+            job, PointsAround<Form>{job, {top.picture, top.x, top.y + i, top.channel}});
+    }
+  }
   // Reading them again spares the registers.
   Pixels<Form, kCount> results(job, column);
 #pragma unroll
@@ -166,15 +201,6 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocks<Form>)
   for (int c = 0; c < Form::kValues; ++c) {
     write_column<kCount>(job, {top.picture, top.x, top.y, top.channel + c},
                          [&](int i) { return results.samples[i][c]; });
-  }
-
-  if constexpr (kIsKeyed<Form>) {
-    if (!job.fills_missing || centres.seen == 0 || top.x >= job.width) return;
-#pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      if (centres.totals[i][Form::kValues] < kLeastTrustedWeight && top.y + i < job.height)
-        HoleFiller(job, {top.picture, top.x, top.y + i, top.channel}).run();
-    }
   }
 }
 

@@ -17,8 +17,8 @@ struct Tuning {
 // By radius, from 1. Beyond the last, the rows above and below a thread's outputs would take back
 // most of the gain.
 constexpr Tuning kGrey[] = {{8, 10}, {16, 6}, {16, 5}, {16, 5}, {16, 5}, {16, 4}, {16, 4}, {16, 4}};
-constexpr Tuning kBytes[] = {{8, 5}, {8, 4}, {8, 4}, {10, 3}};
-constexpr Tuning kThreeChannels[] = {{6, 6}, {8, 4}, {8, 4}, {8, 4}};
+constexpr Tuning kBytes[] = {{8, 5}, {8, 4}, {8, 4}, {10, 3}, {8, 3}, {8, 3}};
+constexpr Tuning kThreeChannels[] = {{6, 6}, {8, 4}, {8, 4}, {8, 4}, {8, 3}};
 constexpr Tuning kFourChannels[] = {{4, 6}, {6, 4}, {6, 4}, {6, 4}};
 
 template <class Form, const auto& kTable,
@@ -36,7 +36,9 @@ bool try_radii(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
 }  // namespace
 
 bool bilateral_paired(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
-  if (std::max(job.input.row_stride, job.output.row_stride) > kHighest<unsigned>) return false;
+  if (job.radius > largest_paired_radius(job.input.type) ||
+      std::max(job.input.row_stride, job.output.row_stride) > kHighest<unsigned>)
+    return false;
   return with_fastest_form(job, [&](auto form) {
     using Form = decltype(form);
     if constexpr (kIsKeyed<Form>) {

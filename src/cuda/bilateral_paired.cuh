@@ -15,6 +15,12 @@
 namespace pixkern::cuda::paired {
 
 constexpr int kColumns = 128;
+/// On a multiprocessor of any GPU of the architecture.
+#if __CUDA_ARCH__ >= 800
+constexpr int kMostBlocks = 12;
+#else
+constexpr int kMostBlocks = 8;
+#endif
 
 template <int kRadius>
 struct Arguments {
@@ -148,7 +154,7 @@ class Worker {
 };
 
 template <class Form, int kRadius, int kRows, int kBlocks>
-__global__ void __launch_bounds__(kColumns, kBlocks)
+__global__ void __launch_bounds__(kColumns, kBlocks < kMostBlocks ? kBlocks : kMostBlocks)
     kernel(const __grid_constant__ Arguments<kRadius> arguments) {
   const int spacing = Form::kValues == 1 ? arguments.spacing : 1;
   const Site corner = arguments.tiling.corner();

@@ -1,4 +1,5 @@
-// The weight between two points, and what it adds to a pixel's sums.
+// The weight between two points, and what it adds to a pixel's sums. The CPU has the same in
+// vectors, in bilateral_taps-inl.hpp.
 #pragma once
 
 #include "core/bilateral_point.hpp"

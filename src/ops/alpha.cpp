@@ -119,7 +119,8 @@ void replace_colours(ConstView colours, View image) {
   with_pixel(image.type, [&]<class Pixel>(Pixel) {
     for_each_pixel<float, Pixel>(colours, image, [&](const float* from, Pixel* to) {
       for (int i = 0; i < colours.shape.channels; ++i) {
-        if (!std::isnan(from[i])) to[i] = step.pixel<Pixel>(from[i]);
+        if (to[colours.shape.channels] != 0 && !std::isnan(from[i]))
+          to[i] = step.pixel<Pixel>(from[i]);
       }
     });
   });

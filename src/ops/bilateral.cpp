@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::string_view kName = "bilateral";
 constexpr int kMaxRadius = BilateralOptions::kMaxRadius;
-constexpr int kMaxChannels = 4;
 
 double checked_sigma(std::string_view name, double sigma) {
   if (!std::isfinite(sigma) || sigma <= 0)
@@ -39,20 +38,41 @@ int radius_for(double sigma_space, std::optional<int> radius) {
   return static_cast<int>(usual);
 }
 
-bool has_planes(const Shape& shape, std::int64_t planes) {
-  return planes >= 1 && planes <= kMaxChannels && shape.batch % planes == 0 &&
-         (planes == 1 || shape.channels == 1);
+void check_planes(std::string_view role, const Shape& shape, int planes) {
+  check_shape(kName, role, shape);
+  if (planes < 1 || planes > kMaxChannels || shape.batch % planes != 0 ||
+      (planes > 1 && shape.channels > 1)) {
+    fail("bilateral: the {}, {}, is not made of {} planes; use 1, or up to {} grey images each",
+         role, describe(shape), planes, kMaxChannels);
+  }
+}
+
+void check_missing(PixelType type, double missing) {
+  if (type == PixelType::float32 || std::isnan(missing)) return;
+  check_fits(kName, "missing value", type, missing);
+  if (static_cast<float>(missing) != missing) {
+    fail(
+        "bilateral: int32 pixels pass through float32, which cannot hold the missing value {}; use "
+        "one within +-2^24, or -2^31",
+        missing);
+  }
+}
+
+/// A float border may be missing, even where that takes a NaN.
+double fill_to_check(PixelType type, const BilateralOptions& options) {
+  const auto fill = static_cast<float>(options.fill);
+  const bool is_missing = std::isnan(fill) || fill == static_cast<float>(options.missing);
+  return type == PixelType::float32 && is_missing ? 0 : options.fill;
 }
 
 void check_guide(const Shape& guide, const Shape& input, const BilateralOptions& options) {
-  check_shape(kName, "guide", guide);
-  const std::int64_t pictures = input.batch / options.planes;
-  if (guide.width != input.width || guide.height != input.height || guide.batch % pictures != 0 ||
-      !has_planes(guide, guide.batch / pictures)) {
+  check_planes("guide", guide, options.guide_planes);
+  if (guide.width != input.width || guide.height != input.height ||
+      guide.batch / options.guide_planes != input.batch / options.planes) {
     fail("bilateral: the guide is {} but the input is {}; give them one width, height and batch",
          describe(guide), describe(input));
   }
-  const std::int64_t keys = guide.channels * (guide.batch / pictures);
+  const int keys = guide.channels * options.guide_planes;
   const int values = input.channels * options.planes;
   if (options.distance == Distance::channelwise && keys != 1 && keys != values) {
     fail(
@@ -70,14 +90,9 @@ BilateralCall::BilateralCall(const Format& input, double sigma_space, double sig
       sigma_range_(checked_sigma("sigma_range", sigma_range)),
       options_(std::move(options)),
       radius_(radius_for(sigma_space, options_.radius)) {
-  check_shape(kName, "input", input.shape);
-  if (!has_planes(input.shape, options_.planes)) {
-    fail("bilateral: the input, {}, is not made of {} planes; use 1, or up to {} grey images each",
-         describe(input.shape), options_.planes, kMaxChannels);
-  }
-  check_fits(kName, "fill", input.type, options_.fill);
-  if (input.type != PixelType::float32 && !std::isnan(options_.missing))
-    check_fits(kName, "missing value", input.type, options_.missing);
+  check_planes("input", input.shape, options_.planes);
+  check_fits(kName, "fill", input.type, fill_to_check(input.type, options_));
+  check_missing(input.type, options_.missing);
   if (options_.guide) check_guide(options_.guide->shape, input.shape, options_);
 }
 
@@ -99,7 +114,7 @@ void BilateralCall::offload(const ConstView& input, const View& output, Device d
 }
 
 void BilateralCall::run(ConstView input, const View& output) const {
-  check_input(kName, input, options_.fill, options_.device);
+  check_input(kName, input, fill_to_check(input.type, options_), options_.device);
   check_output(kName, output, input.device, input.shape);
   if (output.type != input.type) {
     fail<Error::Kind::pixel_type>(

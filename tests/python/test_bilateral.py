@@ -109,6 +109,7 @@ def test_jax_traces_the_image_or_the_guide(name):
         jax.jit(smooth)(pixels, keys),
         jax.vmap(smooth)(pixels, keys),
         jax.jit(lambda pixels: smooth(pixels, keys))(pixels),
+        jax.jit(lambda pixels: smooth(pixels, guide))(pixels),
         jax.jit(lambda keys: smooth(pixels, keys))(keys),
     ):
         assert_close(kind.get(result), defined(image, guide, 1, 50, 2))
@@ -152,6 +153,8 @@ def test_dask_tiles_give_what_one_call_does(layouts, border, radius, guiding, fi
         (ValueError, "cannot pair", {"guide": noise(8, 9, 2), "distance": "channelwise"}),
         (ValueError, 'pass distance="channelwise"', {"layout": "chw"}),
         (TypeError, "convert the image to float32", {"out": noise(8, 9, 3, dtype=np.float32)}),
+        (TypeError, "fill_missing is 1000", {"fill_missing": 1000}),
+        (ValueError, "guide: .* 9 channels", {"guide": noise(3, 8, 9)}),
         (TypeError, "no extent", {"extent": "valid"}),
     ],
 )
@@ -163,5 +166,18 @@ def test_errors_name_the_cause(error, words, options):
 def test_a_guide_is_of_the_images_kind_and_only_for_this_filter():
     with pytest.raises(TypeError, match="only bilateral takes a guide"):
         pk.box_blur(noise(8, 9), 3, guide=noise(8, 9))
-    with pytest.raises(TypeError, match="the guide is a ndarray"):
+    with pytest.raises(TypeError, match="the guide has the type ndarray"):
         pk.bilateral(kind_named("torch-cpu").put(noise(8, 9)), 1, 1, guide=noise(8, 9))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_a_missing_value_is_rounded_as_the_image_is(dtype):
+    torch = kind_named("torch-cpu").library
+    image = torch.tensor([1, -9999, 1], dtype=getattr(torch, dtype))
+    assert torch.equal(pk.bilateral(image, 1, 1e5, missing=-9999), image.float())
+
+
+def test_a_sigma_with_a_gradient_is_refused():
+    torch = kind_named("torch-cpu").library
+    with pytest.raises(ValueError, match="no gradients"):
+        pk.bilateral(torch.ones(4, 4), 1, torch.tensor(2.0, requires_grad=True))

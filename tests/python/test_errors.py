@@ -48,7 +48,7 @@ def test_images(image, error, words):
         ({"out": np.zeros((8, 9))}, TypeError, "out has the dtype float64"),
         ({"out": noise(8, 9), "dtype": "int16"}, TypeError, "dtype is int16"),
         ({"out": np.broadcast_to(IMAGE, (8, 9))}, ValueError, "read-only"),
-        ({"out": IMAGE.tolist()}, TypeError, "out is a list"),
+        ({"out": IMAGE.tolist()}, TypeError, "out has the type list"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

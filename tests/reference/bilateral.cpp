@@ -118,12 +118,12 @@ class Definition {
   int radius_;
 };
 
-double tolerance_for(const Pixels& input, double fill) {
+double tolerance_for(const Pixels& input, double fill, float missing) {
   if (input.type == PixelType::uint8) return 0.55;
   if (size_of(input.type) == 2) return 1;
   double largest = std::abs(fill);
   for (const double sample : input.samples) {
-    if (std::isfinite(sample)) largest = std::max(largest, std::abs(sample));
+    if (std::isfinite(sample) && sample != missing) largest = std::max(largest, std::abs(sample));
   }
   return 1e-5 * largest + (input.type == PixelType::int32 ? 0.5 : 0);
 }
@@ -135,7 +135,10 @@ Pixels apply(const BilateralFilter& filter, const Pixels& input) {
   const Shape& shape = input.shape;
   const int groups = filter.options.distance == Distance::channelwise ? shape.channels : 1;
   const double fill = filter.options.border == Border::constant ? filter.options.fill : 0;
-  Pixels result = {shape, {}, input.type, tolerance_for(input, fill)};
+  Pixels result = {shape,
+                   {},
+                   input.type,
+                   tolerance_for(input, fill, static_cast<float>(filter.options.missing))};
   for (std::int64_t row = 0; row < shape.batch * shape.height; ++row) {
     for (std::int64_t x = 0; x < shape.width; ++x) {
       for (int channel = 0; channel < groups; ++channel) {
