@@ -4,7 +4,7 @@ add_library(pixkern_objects OBJECT
   ops/alpha.cpp ops/bilateral.cpp ops/checks.cpp ops/copy_strided.cpp ops/correlate.cpp
   ops/devices.cpp ops/named_filters.cpp ops/offload.cpp
   cpu/backend.cpp cpu/bilateral.cpp cpu/bilateral_kernels.cpp cpu/box.cpp cpu/correlate.cpp
-  cpu/parallel.cpp cpu/row_kernels.cpp cpu/row_plan.cpp cpu/tiles.cpp
+  cpu/parallel.cpp cpu/row_kernels.cpp cpu/row_plan.cpp cpu/tiles.cpp cpu/weight_table.cpp
   cuda/band_plan.cpp cuda/choice.cpp
   io/file.cpp io/io.cpp io/jpeg.cpp io/npy.cpp io/orientation.cpp io/png.cpp io/pnm.cpp)
 set_target_properties(pixkern_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -152,6 +152,34 @@ TEST_P(BilateralTest, APictureOfManyTiles) {
   check_bilateral(device(), {random.pixels({777, 53, 3}, uint16), {2, 20000}});
 }
 
+// Some processors look these weights up, in as much of a table as sigma_range needs.
+TEST_P(BilateralTest, BytesUnderEverySigma) {
+  Random random(12);
+  int radius = 0;
+  for (const double range : {1e-9, 2.0, 10.6, 10.7, 21.0, 30.0, 42.0, 43.0, 200.0, 1e9}) {
+    for (const Distance distance : {Distance::l1, Distance::channelwise}) {
+      const Shape shape = {random.between(64, 130), 32, 3};
+      const int spread = static_cast<int>(std::clamp(2 * range, 1.0, 255.0));
+      Pixels input = {shape, random.taps(static_cast<int>(shape.samples()), 0, spread)};
+      punch_holes(input, 255, random);
+      radius = (radius + 1) % (distance == Distance::l1 || range < 11 ? 9 : 3);
+      const BilateralOptions options = {.radius = radius,
+                                        .window = radius > 4 ? Window::disc : Window::square,
+                                        .distance = distance};
+      check_bilateral(device(), {input, {radius + 0.5, range, options}});
+    }
+  }
+}
+
+TEST_P(BilateralTest, FaintHolesUnderAWindowInPieces) {
+  Random random(13);
+  Pixels input = random.pixels({30, 9}, uint16);
+  punch_holes(input, 0, random);
+  const BilateralOptions options = {
+      .radius = 17, .missing = 0, .fill_missing = true, .border = Border::constant, .fill = 9};
+  check_bilateral(device(), {input, {5, 1, options, random.pixels({30, 9, 3})}});
+}
+
 // Sums of like terms round the same way again and again, which noise does not show.
 TEST_P(BilateralTest, LargeWindowsKeepTheErrorBound) {
   for (const int radius : {10, 32, 33, 100, BilateralOptions::kMaxRadius}) {

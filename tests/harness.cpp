@@ -202,13 +202,13 @@ void check_bilateral(Device device, const BilateralCase& test) {
   ASSERT_TRUE(same_pixels(pixels_of(result), expected)) << "from the public call";
 
   const BilateralCall call(result.format(), filter.sigma_space, filter.sigma_range, options);
-  for (const Weighing weighing : {Weighing::paired, Weighing::gathered}) {
+  for (const Weighing weighing : kWeighings) {
     SCOPED_TRACE(fmt::format("weighing {}", static_cast<int>(weighing)));
     const int runs =
         check_attempts(device, test.output_placement, expected, [&](const View& output) {
           return backend_for(device).try_bilateral(call.job(input.view(), output), weighing, {});
         });
-    EXPECT_TRUE(runs > 0 || weighing == Weighing::paired);
+    EXPECT_TRUE(runs > 0 || weighing != Weighing::gathered);
   }
   EXPECT_TRUE(same_pixels(pixels_of(input.view()), test.input)) << "the input changed";
 }

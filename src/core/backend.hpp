@@ -56,7 +56,7 @@ class Backend {
                                            const Stream& stream) const = 0;
 
   void bilateral(const Bilateral& job, const Stream& stream) const {
-    for (const Weighing weighing : {Weighing::paired, Weighing::gathered}) {
+    for (const Weighing weighing : kWeighings) {
       if (try_bilateral(job, weighing, stream)) return;
     }
     throw std::logic_error("pixkern: no weighing took a job");

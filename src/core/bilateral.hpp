@@ -12,9 +12,14 @@
 namespace pixkern {
 
 enum class Weighing {
-  paired,    // Each weight is computed once, for both of the pixels that it joins.
-  gathered,  // Each pixel computes its own. This takes any job.
+  looked_up,  // From a table.
+  paired,     // Each weight is computed once, for both of the pixels that it joins.
+  gathered,   // Each pixel computes its own. This takes any job.
 };
+
+/// Fastest first.
+inline constexpr Weighing kWeighings[] = {Weighing::looked_up, Weighing::paired,
+                                          Weighing::gathered};
 
 /// A pixel, and the first of the channels there that share a weight. `y` counts the output's rows.
 struct Site {

@@ -70,7 +70,7 @@ struct Encoding {
   float scales[kMaxChannels];
 };
 
-/// Each form of point below is of one kind. Only the GPU has `bytes`.
+/// Each form of point is of one kind.
 enum class PointKind { plain, keyed, bytes };
 
 template <class Form>
@@ -153,7 +153,30 @@ struct KeyedForm {
   }
 };
 
-/// Calls `use` with the smallest form that holds the job.
+/// A point is its values, and a field in which a back end holds them again as bytes. The sums are
+/// of weighted values, and lastly of weights.
+template <int kChannels>
+struct ByteForm {
+  static constexpr PointKind kKind = PointKind::bytes;
+  static constexpr int kValues = kChannels;
+  static constexpr int kKeys = kChannels;
+  static constexpr int kFields = kChannels + 1;
+
+  PIXKERN_PORTABLE static Channels<kValues> decode(const Encoding& /*encoding*/,
+                                                   Channels<kValues> samples,
+                                                   const Channels<kKeys>& /*guide*/,
+                                                   const Channels<kValues + 1>& sums) {
+    const float factor = reciprocal(sums[kValues]);
+    for (int i = 0; i < kValues; ++i) samples[i] = sums[i] * factor;
+    return samples;
+  }
+};
+
+inline bool has_byte_form(const Bilateral& job) {
+  return job.input.type == PixelType::uint8 && !job.is_keyed && !job.may_lack_pixels;
+}
+
+/// Calls `use` with the smallest plain or keyed form that holds the job.
 template <class Use>
 auto with_form(const Bilateral& job, Use use) {
   const int values = job.values();

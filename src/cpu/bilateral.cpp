@@ -12,7 +12,8 @@ namespace {
 
 /// What the tiles of a job share.
 struct Tables {
-  explicit Tables(const Bilateral& job) : kernels(bilateral_kernels(job)) {
+  Tables(const Bilateral& job, Weighing weighing, const BilateralKernels& loops) : kernels(loops) {
+    if (weighing == Weighing::looked_up) weights = WeightTable(job);
     for (int line = 0; line <= job.radius; ++line) {
       reaches.push_back(job.reach(line));
       for (int tap = -job.radius; tap <= job.radius; ++tap)
@@ -23,6 +24,7 @@ struct Tables {
   BilateralKernels kernels;
   std::vector<int> reaches;
   std::vector<float> space;
+  WeightTable weights;
 };
 
 /// The planes that a ring holds for one row of one group.
@@ -57,7 +59,7 @@ class TileFilter {
         side_(2 * radius_ + 1),
         margin_(round_up(radius_, kSlack)),
         // An odd number of cache lines, so that the planes spread over the cache's sets.
-        pitch_((divide_up(margin_ + tile.samples + radius_ + kSlack, kSlack) | 1) * kSlack),
+        pitch_((divide_up(margin_ + tile.samples + radius_ + kSweepSlack, kSlack) | 1) * kSlack),
         ring_(side_ * job.groups(), planes_in_row(kernels_, weighing) * pitch_),
         sums_(1, (kernels_.values + 1) * pitch_),
         results_(kMaxChannels, pitch_),
@@ -88,8 +90,10 @@ class TileFilter {
   }
 
   Sweep sweep(int group, int y) const {
-    return {window(group, y),     pitch_,           tile_.samples, radius_, tables_.reaches.data(),
-            tables_.space.data(), job_.range_factor};
+    return {window(group, y),       pitch_,
+            tile_.samples,          radius_,
+            tables_.reaches.data(), tables_.space.data(),
+            job_.range_factor,      &tables_.weights};
   }
 
   float* paired_sums(int group, int y) const {
@@ -109,8 +113,8 @@ class TileFilter {
   void load(int y) {
     const PlanarRow& guide = read(y, radius_);
     for (int group = 0; group < job_.groups(); ++group) {
-      kernels_.encode(encoding_, samples_.planes(group), guide.planes(group),
-                      tile_.samples + 2 * radius_, window(group, y)[0] - radius_, pitch_);
+      kernels_.encode(encoding_, samples_.planes(group), guide.planes(group), -radius_,
+                      tile_.samples + 2 * radius_, window(group, y)[0], pitch_);
       if (!is_paired_) continue;
       float* const sums = paired_sums(group, y) - margin_;
       std::fill_n(std::fill_n(sums, kernels_.values * pitch_, 0.0F), pitch_, 1.0F);
@@ -178,12 +182,11 @@ class TileFilter {
 }  // namespace
 
 bool try_bilateral(const Bilateral& job, Weighing weighing) {
-  if (weighing == Weighing::paired &&
-      (job.is_keyed || job.radius > largest_paired_radius(job.input.type)))
-    return false;
+  const auto kernels = bilateral_kernels(job, weighing);
+  if (!kernels) return false;
   // The ring stays within the second-level cache.
   constexpr int kCacheBytes = 768 << 10;
-  const Tables tables(job);
+  const Tables tables(job, weighing, *kernels);
   const int side = 2 * job.radius + 1;
   const int column_bytes =
       side * job.groups() * planes_in_row(tables.kernels, weighing) * int{sizeof(float)};

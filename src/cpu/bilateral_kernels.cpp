@@ -9,6 +9,8 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/bilateral_taps-inl.hpp"
+// Uses the above.
+#include "cpu/bilateral_bytes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixkern::cpu::HWY_NAMESPACE {
@@ -59,8 +61,9 @@ void merge(const Planes& planes, int channels, int count, float* interleaved) {
 // These copy their arguments, which the compiler then knows that no store changes.
 
 template <class Form>
-void encode(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
-            float* points, int pitch) {
+void encode(const Encoding& encoding, const Planes& samples, const Planes& guide, int first,
+            int count, float* row, int pitch) {
+  float* const points = row + first;
   for_each_column(count, [=](std::ptrdiff_t x) HWY_ATTR {
     const auto point = Form::encode(encoding, samples_at<Form::kValues>(samples, x),
                                     samples_at<Form::kKeys>(guide, x));
@@ -80,7 +83,35 @@ void decode(const Encoding& encoding, const Planes& samples, float unit, const P
   });
 }
 
-BilateralKernels kernels_for(const Bilateral& job) {
+#if HWY_TARGET <= HWY_AVX3_DL
+template <int kChannels>
+BilateralKernels byte_kernels(const Bilateral& job) {
+  using Form = ByteForm<kChannels>;
+  using Loops = ByteLoops<kChannels>;
+  constexpr std::array kGathers = {Loops::template gather<1>, Loops::template gather<2>,
+                                   Loops::template gather<3>, Loops::template gather<4>};
+  return {Form::kFields,
+          Form::kValues,
+          split,
+          merge,
+          Loops::encode,
+          decode<Form>,
+          kGathers.at(WeightTable::parts_for(job) - 1),
+          nullptr};
+}
+#endif
+
+std::optional<BilateralKernels> kernels_for(const Bilateral& job, Weighing weighing) {
+  if (weighing == Weighing::looked_up) {
+#if HWY_TARGET <= HWY_AVX3_DL
+    if (WeightTable::suits(job))
+      return job.values() == 1 ? byte_kernels<1>(job) : byte_kernels<3>(job);
+#endif
+    return std::nullopt;
+  }
+  if (weighing == Weighing::paired &&
+      (job.is_keyed || job.radius > largest_paired_radius(job.input.type)))
+    return std::nullopt;
   return with_form(job, [&]<class Form>(Form) {
     BilateralKernels kernels = {Form::kFields, Form::kValues, split,        merge,
                                 encode<Form>,  decode<Form>,  gather<Form>, nullptr};
@@ -100,8 +131,8 @@ namespace pixkern::cpu {
 
 HWY_EXPORT(kernels_for);
 
-BilateralKernels bilateral_kernels(const Bilateral& job) {
-  return HWY_DYNAMIC_DISPATCH(kernels_for)(job);
+std::optional<BilateralKernels> bilateral_kernels(const Bilateral& job, Weighing weighing) {
+  return HWY_DYNAMIC_DISPATCH(kernels_for)(job, weighing);
 }
 
 }  // namespace pixkern::cpu

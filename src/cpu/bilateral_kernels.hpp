@@ -5,8 +5,10 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "core/bilateral_point.hpp"
+#include "cpu/weight_table.hpp"
 
 // Promises the compiler that no step of the next loop reads what another writes.
 #ifdef __clang__
@@ -19,6 +21,8 @@ namespace pixkern::cpu {
 
 /// The floats in the widest vector.
 inline constexpr int kSlack = 16;
+/// The same for the rows of a Sweep.
+inline constexpr int kSweepSlack = WeightTable::kPartSize;
 
 /// Where each channel's samples start.
 using Planes = std::array<float*, kMaxChannels>;
@@ -49,6 +53,7 @@ struct Sweep {
   const int* reaches;
   const float* space;
   float range_factor;
+  const WeightTable* table;
 };
 
 struct BilateralKernels {
@@ -59,8 +64,9 @@ struct BilateralKernels {
   void (*split)(const float* interleaved, int channels, int count, const Planes& planes);
   void (*merge)(const Planes& planes, int channels, int count, float* interleaved);
 
-  void (*encode)(const Encoding& encoding, const Planes& samples, const Planes& guide, int count,
-                 float* points, int pitch);
+  /// To a row's columns from `first` on.
+  void (*encode)(const Encoding& encoding, const Planes& samples, const Planes& guide, int first,
+                 int count, float* row, int pitch);
   /// `unit` multiplies the samples first.
   void (*decode)(const Encoding& encoding, const Planes& samples, float unit, const Planes& guide,
                  int count, const float* sums, int pitch, float* results);
@@ -68,11 +74,11 @@ struct BilateralKernels {
   /// Writes the centres' sums. A weight is 0 only if the whole window is missing.
   void (*gather)(Sweep sweep, float* sums);
   /// Pairs each centre with the points to its right and below it, in the rows from `first_dy` to
-  /// `last_dy`. Each row's sums follow its points. Null for keyed points.
+  /// `last_dy`. Each row's sums follow its points. Only for plain points.
   void (*pair)(Sweep sweep, int first_dy, int last_dy);
 };
 
-/// The best for this processor.
-BilateralKernels bilateral_kernels(const Bilateral& job);
+/// The best for this processor, if it has any.
+std::optional<BilateralKernels> bilateral_kernels(const Bilateral& job, Weighing weighing);
 
 }  // namespace pixkern::cpu

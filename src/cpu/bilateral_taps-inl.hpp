@@ -173,13 +173,13 @@ HWY_INLINE void for_each_stretch(int count, Step step) {
 // These take a copy of the sweep, which the compiler then knows that no store changes.
 
 template <class Form>
-void gather(const Sweep sweep, float* sums) {
+HWY_FLATTEN void gather(const Sweep sweep, float* sums) {
   for_each_stretch<Form, false>(
       sweep.count, [&](auto taps, std::ptrdiff_t x) HWY_ATTR { taps.gather(sweep, x, sums); });
 }
 
 template <class Form, bool kIsCoarse>
-void pair(const Sweep sweep, int first_dy, int last_dy) {
+HWY_FLATTEN void pair(const Sweep sweep, int first_dy, int last_dy) {
   for_each_stretch<Form, kIsCoarse>(sweep.count + sweep.radius,
                                     [&](auto taps, std::ptrdiff_t x)
                                         HWY_ATTR { taps.pair(sweep, x, first_dy, last_dy); });

@@ -108,6 +108,7 @@ struct Pixels {
 template <class Form>
 struct PointsAround {
   __device__ Point<Form> operator()(int dx, int dy) const {
+    if (in_tile != nullptr) return in_tile[dy * kPitch + dx];
     const int x = job.x_axis.fold(centre.x + dx);
     const int y = job.y_axis.fold(job.top + centre.y + dy);
     return Form::encode(Encoding(job), read<Form::kValues>(job.input, x, y),
@@ -127,6 +128,8 @@ struct PointsAround {
 
   const Bilateral& job;
   Site centre;
+  /// The centre in shared memory, if all of the window is there.
+  const Point<Form>* in_tile;
 };
 
 /// A barrier must follow.
@@ -186,9 +189,12 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocks<Form>)
     for (int i = 0; i < kCount; ++i) {
       Sums<Form>& sums = centres.totals[i];
       sums[Form::kValues] += centres.seen * kTraceOfPresence;
-      if (needs_doubles(job, sums) && top.x < job.width && top.y + i < job.height)
-        sums = exact_sums<Form>(
-            job, PointsAround<Form>{job, {top.picture, top.x, top.y + i, top.channel}});
+      if (!needs_doubles(job, sums) || top.x >= job.width || top.y + i >= job.height) continue;
+      const bool is_one_piece = 2 * radius < min(kPieceWidth, arguments.piece_height);
+      const auto* in_tile = tile + (top.y - corner.y + i + radius) * kPitch + lane_index() + radius;
+      sums = exact_sums<Form>(job, PointsAround<Form>{job,
+                                                      {top.picture, top.x, top.y + i, top.channel},
+                                                      is_one_piece ? in_tile : nullptr});
     }
   }
   // Reading them again spares the registers.

@@ -16,7 +16,7 @@ struct Tuning {
 
 // By radius, from 1. Beyond the last, the rows above and below a thread's outputs would take back
 // most of the gain.
-constexpr Tuning kGrey[] = {{8, 10}, {16, 6}, {16, 5}, {16, 5}, {16, 5}, {16, 4}, {16, 4}, {16, 4}};
+constexpr Tuning kGrey[] = {{16, 6}, {16, 6}, {16, 5}, {16, 5}, {16, 5}, {16, 4}, {16, 4}, {16, 4}};
 constexpr Tuning kBytes[] = {{8, 5}, {8, 4}, {8, 4}, {10, 3}, {8, 3}, {8, 3}};
 constexpr Tuning kThreeChannels[] = {{6, 6}, {8, 4}, {8, 4}, {8, 4}, {8, 3}};
 constexpr Tuning kFourChannels[] = {{4, 6}, {6, 4}, {6, 4}, {6, 4}};

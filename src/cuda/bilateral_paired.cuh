@@ -15,12 +15,6 @@
 namespace pixkern::cuda::paired {
 
 constexpr int kColumns = 128;
-/// On a multiprocessor of any GPU of the architecture.
-#if __CUDA_ARCH__ >= 800
-constexpr int kMostBlocks = 12;
-#else
-constexpr int kMostBlocks = 8;
-#endif
 
 template <int kRadius>
 struct Arguments {
@@ -28,6 +22,8 @@ struct Arguments {
   LayeredTiling tiling;
   /// The columns from one pixel to the next, where its channels are columns and not layers.
   int spacing;
+  /// The blocks that run at once.
+  int wave;
   /// The spatial exponents, by |dx| and |dy|.
   float space[kRadius + 1][kRadius + 1];
 };
@@ -153,8 +149,24 @@ class Worker {
   Sums<Form> sums_[kTall];
 };
 
+/// Blocks that start together all wait for memory together, unless their tiles are in cache. So
+/// each fetches the floats of the block that will take its place.
+template <int kRadius, int kRows>
+__device__ void prefetch_successor(const Arguments<kRadius>& arguments) {
+  constexpr int kRowThreads = kColumns / kRows;
+  const Bilateral& job = arguments.job;
+  const Tiling& tiles = arguments.tiling.tiles;
+  const int tile = static_cast<int>(blockIdx.x) + arguments.wave;
+  if (job.input.type != PixelType::float32 || tile >= tiles.count) return;
+  const Place next = tiles.place(tile);
+  const auto thread = static_cast<int>(threadIdx.x);
+  const int x = pixel_of(next.x + thread % kRowThreads * kRows, arguments.spacing);
+  const int y = next.y + kRadius + thread / kRowThreads;
+  if (x < job.width && y < job.height) prefetch_to_l2(job.input.at(next.image, job.top + y, x, 0));
+}
+
 template <class Form, int kRadius, int kRows, int kBlocks>
-__global__ void __launch_bounds__(kColumns, kBlocks < kMostBlocks ? kBlocks : kMostBlocks)
+__global__ void __launch_bounds__(kColumns, kBlocks)
     kernel(const __grid_constant__ Arguments<kRadius> arguments) {
   const int spacing = Form::kValues == 1 ? arguments.spacing : 1;
   const Site corner = arguments.tiling.corner();
@@ -165,6 +177,7 @@ __global__ void __launch_bounds__(kColumns, kBlocks < kMostBlocks ? kBlocks : kM
 
   Worker<Form, kRadius, kRows> worker(arguments);
   worker.load({corner.picture, x, corner.y - kRadius, channel});
+  if constexpr (Form::kValues == 1 && kRadius == 1) prefetch_successor<kRadius, kRows>(arguments);
   worker.pair_within();
 #pragma unroll 1
   for (int dx = 1; dx <= kRadius; ++dx) {
@@ -183,8 +196,11 @@ void run(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
   const int multiple = kRadius == 1 ? 8 : 1;
   const int outputs = (kColumns - 2 * kRadius * spacing) / multiple * multiple;
   const Shape shape = {job.width, job.height, spacing, job.pictures};
-  Arguments<kRadius> arguments = {
-      job, {shape, outputs, kRows, job.groups() / spacing}, spacing, {}};
+  Arguments<kRadius> arguments = {job,
+                                  {shape, outputs, kRows, job.groups() / spacing},
+                                  spacing,
+                                  gpu.multiprocessors * kBlocks,
+                                  {}};
   for (int dx = 0; dx <= kRadius; ++dx) {
     for (int dy = 0; dy <= kRadius; ++dy) arguments.space[dx][dy] = job.space_exponent(dx, dy);
   }

@@ -12,15 +12,11 @@ using Point = Channels<Form::kFields>;
 template <class Form>
 using Sums = Channels<Form::kValues + 1>;
 
-/// 8-bit colour with nothing missing. A point is its values, and then the same as the bytes of one
-/// word, on which two instructions find a distance. The sums are of weighted values and weights.
+/// For 8-bit colour. The last field has the values as the bytes of one word, on which two
+/// instructions find a distance.
 template <bool kL1>
-struct ByteForm {
-  static constexpr PointKind kKind = PointKind::bytes;
+struct PackedForm : ByteForm<3> {
   static constexpr bool kIsL1 = kL1;
-  static constexpr int kValues = 3;
-  static constexpr int kKeys = 3;
-  static constexpr int kFields = 4;
 
   /// Three bytes fit in a float's fraction, whose last bit is worth 2^-149.
   __device__ static Channels<kFields> encode_present(const Encoding& /*encoding*/,
@@ -33,15 +29,6 @@ struct ByteForm {
                                              const Channels<kValues>& samples,
                                              const Channels<kKeys>& /*guide*/) {
     return encode_present(encoding, samples);
-  }
-
-  __device__ static Channels<kValues> decode(const Encoding& /*encoding*/,
-                                             Channels<kValues> samples,
-                                             const Channels<kKeys>& /*guide*/,
-                                             const Channels<kValues + 1>& sums) {
-#pragma unroll
-    for (int i = 0; i < kValues; ++i) samples[i] = sums[i] * reciprocal(sums[kValues]);
-    return samples;
   }
 };
 
@@ -107,10 +94,8 @@ __device__ void add_pair(const Point<Form>& a, const Point<Form>& b, float weigh
 /// Calls `use` with the fastest form that holds the job.
 template <class Use>
 auto with_fastest_form(const Bilateral& job, Use use) {
-  if (job.input.type != PixelType::uint8 || job.is_keyed || job.may_lack_pixels ||
-      job.values() != 3)
-    return with_form(job, use);
-  return job.is_l1 ? use(ByteForm<true>()) : use(ByteForm<false>());
+  if (!has_byte_form(job) || job.values() != 3) return with_form(job, use);
+  return job.is_l1 ? use(PackedForm<true>()) : use(PackedForm<false>());
 }
 
 }  // namespace pixkern::cuda
