@@ -17,21 +17,22 @@ namespace {
 
 FilterOptions as_npp() { return {.border = Border::replicate, .rounding = Rounding::toward_zero}; }
 
-Call bilateral_call(const Case& test) {
-  const bool is_opencvs = test.kind == TapKind::disc || test.kind == TapKind::narrow;
+/// With the case's sigmas, in the manner of `kind`.
+Call bilateral_call(const Case& test, TapKind kind) {
+  const bool is_opencvs = kind == TapKind::disc || kind == TapKind::narrow;
   return [=](const ConstView& input, const View& output) {
     bilateral(input, output, test.sigma_space(), test.sigma_range(),
               {.window = is_opencvs ? Window::disc : Window::square,
-               .distance = is_opencvs                          ? Distance::l1
-                           : test.kind == TapKind::channelwise ? Distance::channelwise
-                                                               : Distance::l2,
-               .guide = test.kind == TapKind::guided ? std::optional(input) : std::nullopt,
+               .distance = is_opencvs                     ? Distance::l1
+                           : kind == TapKind::channelwise ? Distance::channelwise
+                                                          : Distance::l2,
+               .guide = kind == TapKind::guided ? std::optional(input) : std::nullopt,
                .border = Border::replicate});
   };
 }
 
 Call public_call(const Case& test) {
-  if (test.is_bilateral()) return bilateral_call(test);
+  if (test.is_bilateral()) return bilateral_call(test, test.kind);
   return [test, kernel = test.kernel(), options = as_npp()](const ConstView& input,
                                                             const View& output) {
     if (test.kind == TapKind::gaussian) {
@@ -66,13 +67,12 @@ std::vector<Call> checked_peers([[maybe_unused]] benchmark::State& state,
 #ifdef PIXKERN_HAS_NPP
   std::vector<Call> peers = npp_calls(test);
   if (peers.empty()) return peers;
-  Case nearest = test;
-  nearest.kind = TapKind::channelwise;
   // NPP's anchors are those of a convolution, and differ from an even box's.
   const Call linear = [kernel = test.kernel()](const ConstView& input, const View& output) {
     convolve(input, output, kernel, as_npp());
   };
-  const View ours = ring.run(test.is_bilateral() ? bilateral_call(nearest) : linear);
+  const View ours =
+      ring.run(test.is_bilateral() ? bilateral_call(test, TapKind::channelwise) : linear);
   if (!agree(ours, ring.run(peers.front()))) state.SetLabel("NPP's pixels differ");
   return peers;
 #else

@@ -85,7 +85,7 @@ TEST_P(Offload, RowsPastThePinnedMemoryWork) {
 }
 
 TEST_P(Offload, AFailureLeavesTheDeviceUsable) {
-  Image image = image_of(flat({2000, 2000}, 5));
+  const Image image = image_of(flat({2000, 2000}, 5));
   const auto refuse = [](const Portion&) { throw Error(Error::Kind::device, "refused"); };
   Image output(image.type(), image.shape());
   const ConstView pixels = image;

@@ -25,6 +25,13 @@ int whole_number(std::string_view name, nb::handle value) {
   return result;
 }
 
+bool flag(std::string_view name, nb::handle value) {
+  double result = 0;  // NumPy's bool converts to this, and not to bool.
+  if (!nb::try_cast(value, result) || (result != 0 && result != 1))
+    fail_type("{}; use True or False", describe(name, value));
+  return result == 1;
+}
+
 std::string_view text(std::string_view name, nb::handle value) {
   std::string_view result;
   if (!nb::try_cast(value, result)) fail_type("{}; use a string", describe(name, value));

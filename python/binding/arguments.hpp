@@ -42,6 +42,7 @@ std::string describe(std::string_view name, nb::handle value);
 
 double number(std::string_view name, nb::handle value);
 int whole_number(std::string_view name, nb::handle value);
+bool flag(std::string_view name, nb::handle value);
 /// Valid as long as `value`.
 std::string_view text(std::string_view name, nb::handle value);
 

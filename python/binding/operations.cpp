@@ -81,7 +81,7 @@ Plan bilateral(const Request& request) {
   const nb::tuple& arguments = request.arguments;
   BilateralOptions options = {.window = choice("window", arguments[3], kWindowNames),
                               .distance = choice("distance", arguments[4], kDistanceNames),
-                              .fill_missing = arguments[6].is(Py_True),
+                              .fill_missing = flag("fill_missing", arguments[6]),
                               .border = border,
                               .fill = fill,
                               .stream = stream,
@@ -90,9 +90,9 @@ Plan bilateral(const Request& request) {
     options.radius = whole_number("radius", radius);
   if (const nb::handle missing = arguments[5]; !missing.is_none())
     options.missing = number("missing", missing);
-  if (request.guide) {
-    options.guide = checked_guide(*request.guide, request.layout);
-    options.guide_planes = static_cast<int>(request.guide->layout.planes());
+  if (const std::optional<Guide> guide = request.guide) {
+    options.guide = checked_guide(*guide, request.layout);
+    options.guide_planes = static_cast<int>(guide->layout.planes());
   }
   if (request.guide || options.distance != Distance::channelwise) {
     if (request.layout.planes() > kMaxChannels) {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, SupportsIndex
 
 from numpy.typing import ArrayLike
 
-from ._framework import PerImage, framework_of, to_numpy
+from ._framework import Options, PerImage, framework_of, to_numpy
 from ._kernel import Kernel
 from ._typing import FilterOptions, ImageOptions, operation
 
@@ -18,9 +18,11 @@ if sys.version_info >= (3, 11):
 elif TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_NUMBERS = float, int
+
 
 def _per_image(value: Any) -> Any:
-    if value is None or isinstance(value, (float, int)):
+    if value is None or isinstance(value, _NUMBERS):
         return value
     values = to_numpy(value).tolist()
     return PerImage(values) if isinstance(values, list) else values
@@ -164,11 +166,10 @@ def bilateral(
     >>> bilateral(np.uint8([10, 14, 10, 200, 204, 200]), 1, 20)
     array([ 12,  12,  11, 201, 202, 202], dtype=uint8)
     """
-    if fill_missing not in (False, True):
-        raise TypeError(f"bilateral: fill_missing is {fill_missing!r}; use True or False")
+    if type(sigma_space) not in _NUMBERS or type(sigma_range) not in _NUMBERS:
+        sigma_space, sigma_range = _per_image(sigma_space), _per_image(sigma_range)
     if missing is not math.nan:
         missing = _as_stored(missing, image)
-    sigmas = _per_image(sigma_space), _per_image(sigma_range)
-    arguments = *sigmas, radius, window, distance, missing, bool(fill_missing)
-    keywords = options if guide is None else {**options, "guide": guide}
+    arguments = sigma_space, sigma_range, radius, window, distance, missing, fill_missing
+    keywords: Options = options if guide is None else dict(options, guide=guide)
     return framework_of(type(image)).apply("bilateral", image, arguments, keywords)

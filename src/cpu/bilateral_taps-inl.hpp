@@ -46,7 +46,7 @@ class Taps {
     const auto centre = Points::load(sweep.rows[0] + x, sweep.pitch);
     auto totals = Sums::zeros();
     auto runs = Sums::zeros();
-    Floats present = Floats::splat(0);
+    Floats present = Floats::splat(0);  // NOLINT(misc-const-correctness): keyed forms add to it.
     int run_taps = 0;
     for (int dy = -sweep.radius; dy <= sweep.radius; ++dy) {
       const float* const row = sweep.rows[dy] + x;
@@ -114,8 +114,9 @@ class Taps {
   static HWY_INLINE Floats weight_between(const Points& a, const Points& b, float space,
                                           float range_factor) {
     constexpr int kFirst = Form::kFirstKey;
-    Floats exponent = Floats::splat(space);
+    const Floats start = Floats::splat(space);
     if constexpr (kIsPlain<Form> && !Form::kIsL1) {
+      Floats exponent = start;
       for (int i = kFirst; i < Form::kFields; ++i)
         exponent = exponent.minus_product(b[i] - a[i], b[i] - a[i]);
       return exponent.template power_of_two<kIsCoarse>();
@@ -127,9 +128,9 @@ class Taps {
       sum = Form::kIsL1 ? sum + gap.magnitude() : sum.plus_product(gap, gap);
     }
     if constexpr (kIsPlain<Form>)
-      return exponent.minus_product(sum, sum).template power_of_two<kIsCoarse>();
+      return start.minus_product(sum, sum).template power_of_two<kIsCoarse>();
     const Floats squared = (Form::kIsL1 ? sum * sum : sum).nan_as_zero();
-    return exponent.plus_product(squared, Floats::splat(range_factor))
+    return start.plus_product(squared, Floats::splat(range_factor))
         .template power_of_two<kIsCoarse>();
   }
 

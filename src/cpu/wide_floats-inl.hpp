@@ -86,6 +86,7 @@ struct Wide {
     });
   }
 
+  // NOLINTBEGIN(modernize-use-std-numbers): a fitted coefficient is only near ln 2.
   /// Of exponents up to 0, within 3e-6 of itself, or 1.1e-4 if coarse. It needs a NoDenormals.
   template <bool kIsCoarse>
   HWY_INLINE Wide power_of_two() const {
@@ -116,6 +117,7 @@ struct Wide {
     });
 #endif
   }
+  // NOLINTEND(modernize-use-std-numbers)
 
   /// The minimax coefficients above start with the constant.
   template <class... Higher>

@@ -42,8 +42,8 @@ struct Centres {
                            float dy) {
     float space[kTaps];
 #pragma unroll
-    for (int tap = 0; tap < kTaps; ++tap)
-      space[tap] = job.space_factor * (dx_squared + (dy + tap) * (dy + tap));
+    for (int tap = 0; tap < kTaps; ++tap, ++dy)
+      space[tap] = job.space_factor * (dx_squared + dy * dy);
 #pragma unroll
     for (int row = 0; row < kCount + kTaps - 1; ++row) {
       const Point<Form> point = points[row * kPitch];
@@ -149,32 +149,28 @@ __device__ void load_piece(const Bilateral& job, const Site& corner, int rows, P
   }
 }
 
+/// Of this thread's centres, counted from the block's corner.
 template <class Form>
-__global__ void __launch_bounds__(kWarps* kWarpSize, kBlocks<Form>)
-    kernel(const __grid_constant__ Arguments arguments) {
-  constexpr int kCount = kRows<Form>;
+__device__ int first_row() {
+  return warp_index() * kRows<Form>;
+}
+
+template <class Form>
+__device__ void add_windows(const Arguments& arguments, const Site& corner,
+                            Centres<Form>& centres) {
   const Bilateral& job = arguments.job;
   auto* tile = shared_memory<Point<Form>>();
   const int radius = job.radius;
-  const Site corner = arguments.tiling.corner();
-  const Site top = {corner.picture, corner.x + lane_index(), corner.y + warp_index() * kCount,
-                    corner.channel};
-  const Column<kCount> column(job, top);
-  Centres<Form> centres;
-  follow_previous_kernel();
-  const Pixels<Form, kCount> pixels(job, column);
-#pragma unroll
-  for (int i = 0; i < kCount; ++i) centres.own[i] = pixels.point(Encoding(job), i);
-
+  const int row = first_row<Form>();
   for (int y = -radius; y <= radius; y += arguments.piece_height) {
     const int last_dy = min(y + arguments.piece_height - 1, radius);
     for (int x = -radius; x <= radius; x += kPieceWidth) {
       __syncthreads();
       load_piece<Form>(job, {corner.picture, corner.x + x, corner.y + y, corner.channel},
-                       kWarps * kCount + last_dy - y, tile);
+                       kWarps * kRows<Form> + last_dy - y, tile);
       __syncthreads();
-      if (top.y >= job.height) continue;
-      const Point<Form>* points = tile + warp_index() * kCount * kPitch + lane_index();
+      if (corner.y + row >= job.height) continue;
+      const Point<Form>* points = tile + row * kPitch + lane_index();
 #pragma unroll 1
       for (int dx = x; dx < x + kPieceWidth && dx <= radius; ++dx, ++points) {
         const int reach = job.reach(dx);
@@ -184,20 +180,45 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocks<Form>)
     }
   }
   centres.end_run();
-  if constexpr (kIsKeyed<Form>) {
+}
+
+template <class Form>
+__device__ void redo_in_doubles(const Arguments& arguments, const Site& top,
+                                Centres<Form>& centres) {
+  const Bilateral& job = arguments.job;
+  const bool is_one_piece = 2 * job.radius < min(kPieceWidth, arguments.piece_height);
+  const int first = (first_row<Form>() + job.radius) * kPitch + lane_index() + job.radius;
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      Sums<Form>& sums = centres.totals[i];
-      sums[Form::kValues] += centres.seen * kTraceOfPresence;
-      if (!needs_doubles(job, sums) || top.x >= job.width || top.y + i >= job.height) continue;
-      const bool is_one_piece = 2 * radius < min(kPieceWidth, arguments.piece_height);
-      const auto* in_tile = tile + (top.y - corner.y + i + radius) * kPitch + lane_index() + radius;
-      sums = exact_sums<Form>(job, PointsAround<Form>{job,
-                                                      {top.picture, top.x, top.y + i, top.channel},
-                                                      is_one_piece ? in_tile : nullptr});
-    }
+  for (int i = 0; i < kRows<Form>; ++i) {
+    Sums<Form>& sums = centres.totals[i];
+    sums[Form::kValues] += centres.seen * kTraceOfPresence;
+    const Site centre = {top.picture, top.x, top.y + i, top.channel};
+    if (!needs_doubles(job, sums) || centre.x >= job.width || centre.y >= job.height) continue;
+    const auto* in_tile =
+        is_one_piece ? shared_memory<Point<Form>>() + first + i * kPitch : nullptr;
+    sums = exact_sums<Form>(job, PointsAround<Form>{job, centre, in_tile});
   }
-  // Reading them again spares the registers.
+}
+
+template <class Form>
+__global__ void __launch_bounds__(kWarps* kWarpSize, kBlocks<Form>)
+    kernel(const __grid_constant__ Arguments arguments) {
+  constexpr int kCount = kRows<Form>;
+  const Bilateral& job = arguments.job;
+  const Site corner = arguments.tiling.corner();
+  const Site top = {corner.picture, corner.x + lane_index(), corner.y + first_row<Form>(),
+                    corner.channel};
+  const Column<kCount> column(job, top);
+  Centres<Form> centres;
+  follow_previous_kernel();
+  const Pixels<Form, kCount> pixels(job, column);
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) centres.own[i] = pixels.point(Encoding(job), i);
+
+  add_windows(arguments, corner, centres);
+  if constexpr (kIsKeyed<Form>) redo_in_doubles(arguments, top, centres);
+
+  // Reading the pixels again spares the registers.
   Pixels<Form, kCount> results(job, column);
 #pragma unroll
   for (int i = 0; i < kCount; ++i)

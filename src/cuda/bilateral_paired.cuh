@@ -156,7 +156,8 @@ __device__ void prefetch_successor(const Arguments<kRadius>& arguments) {
   constexpr int kRowThreads = kColumns / kRows;
   const Bilateral& job = arguments.job;
   const Tiling& tiles = arguments.tiling.tiles;
-  const int tile = static_cast<int>(blockIdx.x) + arguments.wave;
+  const int tile =
+      static_cast<int>(blockIdx.x) + arguments.wave;  // At this radius there is one layer.
   if (job.input.type != PixelType::float32 || tile >= tiles.count) return;
   const Place next = tiles.place(tile);
   const auto thread = static_cast<int>(threadIdx.x);
@@ -190,7 +191,7 @@ __global__ void __launch_bounds__(kColumns, kBlocks)
 
 template <class Form, int kRadius, int kRows, int kBlocks>
 void run(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
-  // Channels as columns widen the halo, and layers triple the traffic to the cache.
+  // Channels as columns widen the halo, and layers multiply the traffic to the cache.
   const int spacing = kRadius <= 2 ? job.groups() : 1;
   // Whole sectors of floats, which memory then takes faster.
   const int multiple = kRadius == 1 ? 8 : 1;

@@ -79,7 +79,7 @@ def test_channelwise_takes_any_number_of_planes():
 def test_missing_data():
     depth = np.uint16([[1000, 0, 0, 3000]])
     assert_same(pk.bilateral(depth, 2, 1e4, radius=1, missing=0), depth)
-    filled = pk.bilateral(depth, 2, 5, guide=[[10, 10, 10, 90]], missing=0, fill_missing=True)
+    filled = pk.bilateral(depth, 2, 5, guide=[[10, 10, 10, 90]], missing=0, fill_missing=np.True_)
     assert_same(filled, np.uint16([[1000, 1000, 1000, 3000]]))
     assert_same(pk.bilateral([1, np.nan, 1], 1, 1, missing=None), np.float32([1, np.nan, 1]))
 
