@@ -127,7 +127,8 @@ std::vector<Case> fixed_cases() {
 
 std::vector<Case> drawn_cases(std::uint32_t seed) {
   using enum PixelType;
-  constexpr int kCount = 66;
+  constexpr int kLinearCount = 48;
+  constexpr int kCount = kLinearCount + 20;
   constexpr std::int64_t kMostBytes = 400 << 20;
   std::mt19937 random(seed);
   const auto spread = [&](double low, double high) {
@@ -138,7 +139,8 @@ std::vector<Case> drawn_cases(std::uint32_t seed) {
   while (cases.size() < kCount) {
     Case test = {.kernel_width = spread(2, 32),
                  .kernel_height = spread(2, 32),
-                 .kind = static_cast<TapKind>(cases.size() % 11),
+                 .kind = static_cast<TapKind>(cases.size() < kLinearCount ? cases.size() % 6
+                                                                          : 6 + cases.size() % 5),
                  .type = one_of(std::array{uint8, uint8, uint8, uint16, int16, float32, float32}),
                  .shape = {spread(64, 16384), spread(64, 16384), one_of(std::array{1, 1, 3, 4})},
                  .offset = one_of(std::array{0, spread(1, 20)})};

@@ -13,12 +13,13 @@ namespace pixkern {
 
 enum class Weighing {
   looked_up,  // From a table.
+  spread,     // As `gathered`, in smaller shares, so that a small image fills a GPU.
   paired,     // Each weight is computed once, for both of the pixels that it joins.
   gathered,   // Each pixel computes its own. This takes any job.
 };
 
 /// Fastest first.
-inline constexpr Weighing kWeighings[] = {Weighing::looked_up, Weighing::paired,
+inline constexpr Weighing kWeighings[] = {Weighing::looked_up, Weighing::spread, Weighing::paired,
                                           Weighing::gathered};
 
 /// A pixel, and the first of the channels there that share a weight. `y` counts the output's rows.

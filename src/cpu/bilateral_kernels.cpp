@@ -102,6 +102,7 @@ BilateralKernels byte_kernels(const Bilateral& job) {
 #endif
 
 std::optional<BilateralKernels> kernels_for(const Bilateral& job, Weighing weighing) {
+  if (weighing == Weighing::spread) return std::nullopt;
   if (weighing == Weighing::looked_up) {
 #if HWY_TARGET <= HWY_AVX3_DL
     if (WeightTable::suits(job))

@@ -81,10 +81,8 @@ class CudaBackend final : public Backend {
 
   bool try_bilateral(const Bilateral& job, Weighing weighing, const Stream& stream) const override {
     const CurrentDevice current(gpu_.index);
-    if (weighing == Weighing::looked_up) return false;
     if (weighing == Weighing::paired) return bilateral_paired(gpu_, job, stream);
-    bilateral_gathered(gpu_, job, stream);
-    return true;
+    return weighing != Weighing::looked_up && bilateral_gathered(gpu_, job, weighing, stream);
   }
 
  private:

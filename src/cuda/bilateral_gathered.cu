@@ -19,9 +19,11 @@ constexpr int kPitch = 2 * kWarpSize;
 constexpr int kPieceWidth = kPitch - kWarpSize + 1;
 constexpr int kMostSharedBytes = 56 << 10;
 
-/// The centres in a thread, and the rows that it loads at once.
+/// The rows that a thread loads at once.
 template <class Form>
-constexpr int kRows = Form::kFields == 1 ? 8 : 4;
+constexpr int kLoadRows = Form::kFields == 1 ? 8 : 4;
+/// The centres in a thread under Weighing::spread. Otherwise they are as many as it loads.
+constexpr int kSpreadRows = 2;
 /// On a multiprocessor.
 template <class Form>
 constexpr int kBlocks = Form::kFields == 1 ? 6 : 4;
@@ -32,10 +34,8 @@ struct Arguments {
   int piece_height;
 };
 
-template <class Form>
+template <class Form, int kCount>
 struct Centres {
-  static constexpr int kCount = kRows<Form>;
-
   /// Adds kTaps taps down a column, from `dy`. `points` is the first centre's first neighbour.
   template <int kTaps>
   __device__ void add_taps(const Bilateral& job, const Point<Form>* points, float dx_squared,
@@ -135,39 +135,32 @@ struct PointsAround {
 /// A barrier must follow.
 template <class Form>
 __device__ void load_piece(const Bilateral& job, const Site& corner, int rows, Point<Form>* tile) {
-  constexpr int kLoadRows = kRows<Form>;
   constexpr int kWarpsAcross = kPitch / kWarpSize;
   const auto column = static_cast<int>(threadIdx.x % kPitch);
 #pragma unroll 1
-  for (int row = warp_index() / kWarpsAcross * kLoadRows; row < rows;
-       row += kWarps / kWarpsAcross * kLoadRows) {
-    const Pixels<Form, kLoadRows> pixels(
+  for (int row = warp_index() / kWarpsAcross * kLoadRows<Form>; row < rows;
+       row += kWarps / kWarpsAcross * kLoadRows<Form>) {
+    const Pixels<Form, kLoadRows<Form>> pixels(
         job, {job, {corner.picture, corner.x + column, corner.y + row, corner.channel}});
 #pragma unroll
-    for (int i = 0; i < kLoadRows; ++i)
+    for (int i = 0; i < kLoadRows<Form>; ++i)
       tile[(row + i) * kPitch + column] = pixels.point(Encoding(job), i);
   }
 }
 
-/// Of this thread's centres, counted from the block's corner.
-template <class Form>
-__device__ int first_row() {
-  return warp_index() * kRows<Form>;
-}
-
-template <class Form>
+template <class Form, int kCount>
 __device__ void add_windows(const Arguments& arguments, const Site& corner,
-                            Centres<Form>& centres) {
+                            Centres<Form, kCount>& centres) {
   const Bilateral& job = arguments.job;
   auto* tile = shared_memory<Point<Form>>();
   const int radius = job.radius;
-  const int row = first_row<Form>();
+  const int row = warp_index() * kCount;
   for (int y = -radius; y <= radius; y += arguments.piece_height) {
     const int last_dy = min(y + arguments.piece_height - 1, radius);
     for (int x = -radius; x <= radius; x += kPieceWidth) {
       __syncthreads();
       load_piece<Form>(job, {corner.picture, corner.x + x, corner.y + y, corner.channel},
-                       kWarps * kRows<Form> + last_dy - y, tile);
+                       kWarps * kCount + last_dy - y, tile);
       __syncthreads();
       if (corner.y + row >= job.height) continue;
       const Point<Form>* points = tile + row * kPitch + lane_index();
@@ -182,14 +175,14 @@ __device__ void add_windows(const Arguments& arguments, const Site& corner,
   centres.end_run();
 }
 
-template <class Form>
+template <class Form, int kCount>
 __device__ void redo_in_doubles(const Arguments& arguments, const Site& top,
-                                Centres<Form>& centres) {
+                                Centres<Form, kCount>& centres) {
   const Bilateral& job = arguments.job;
   const bool is_one_piece = 2 * job.radius < min(kPieceWidth, arguments.piece_height);
-  const int first = (first_row<Form>() + job.radius) * kPitch + lane_index() + job.radius;
+  const int first = (warp_index() * kCount + job.radius) * kPitch + lane_index() + job.radius;
 #pragma unroll
-  for (int i = 0; i < kRows<Form>; ++i) {
+  for (int i = 0; i < kCount; ++i) {
     Sums<Form>& sums = centres.totals[i];
     sums[Form::kValues] += centres.seen * kTraceOfPresence;
     const Site centre = {top.picture, top.x, top.y + i, top.channel};
@@ -200,16 +193,15 @@ __device__ void redo_in_doubles(const Arguments& arguments, const Site& top,
   }
 }
 
-template <class Form>
+template <class Form, int kCount>
 __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocks<Form>)
     kernel(const __grid_constant__ Arguments arguments) {
-  constexpr int kCount = kRows<Form>;
   const Bilateral& job = arguments.job;
   const Site corner = arguments.tiling.corner();
-  const Site top = {corner.picture, corner.x + lane_index(), corner.y + first_row<Form>(),
+  const Site top = {corner.picture, corner.x + lane_index(), corner.y + warp_index() * kCount,
                     corner.channel};
   const Column<kCount> column(job, top);
-  Centres<Form> centres;
+  Centres<Form, kCount> centres;
   follow_previous_kernel();
   const Pixels<Form, kCount> pixels(job, column);
 #pragma unroll
@@ -231,24 +223,36 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocks<Form>)
   }
 }
 
-template <class Form>
+template <class Form, int kCount>
 void run(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
-  constexpr int kTileRows = kWarps * kRows<Form>;
+  constexpr int kTileRows = kWarps * kCount;
   constexpr int kRowBytes = kPitch * sizeof(Point<Form>);
-  constexpr int kMostRows = kMostSharedBytes / kRowBytes / kRows<Form> * kRows<Form>;
+  constexpr int kMostRows = kMostSharedBytes / kRowBytes / kLoadRows<Form> * kLoadRows<Form>;
   const int side = 2 * job.radius + 1;
   const int piece_height = piece_of(side, std::min(kMostRows - kTileRows, kBilateralRunTaps) + 1);
   const Shape shape = {job.width, job.height, 1, job.pictures};
   const Arguments arguments = {job, {shape, kWarpSize, kTileRows, job.groups()}, piece_height};
-  const int shared_bytes = round_up(kTileRows + piece_height - 1, kRows<Form>) * kRowBytes;
-  launch(kernel<Form>, {arguments.tiling.blocks, kWarps * kWarpSize, shared_bytes}, gpu, stream,
-         arguments);
+  const int shared_bytes = round_up(kTileRows + piece_height - 1, kLoadRows<Form>) * kRowBytes;
+  launch(kernel<Form, kCount>, {arguments.tiling.blocks, kWarps * kWarpSize, shared_bytes}, gpu,
+         stream, arguments);
 }
 
 }  // namespace
 
-void bilateral_gathered(const Gpu& gpu, const Bilateral& job, const Stream& stream) {
-  with_fastest_form(job, [&](auto form) { run<decltype(form)>(gpu, job, stream); });
+bool bilateral_gathered(const Gpu& gpu, const Bilateral& job, Weighing weighing,
+                        const Stream& stream) {
+  if (weighing == Weighing::gathered) {
+    with_fastest_form(
+        job, [&](auto form) { run<decltype(form), kLoadRows<decltype(form)>>(gpu, job, stream); });
+    return true;
+  }
+  const std::int64_t blocks =
+      job.groups() *
+      Tiling::count_of({job.width, job.height, 1, job.pictures}, kWarpSize, kWarps * kSpreadRows);
+  // The smallest windows are over sooner in pairs.
+  if (blocks > 2 * gpu.multiprocessors || (job.radius < 3 && !job.is_keyed)) return false;
+  with_fastest_form(job, [&](auto form) { run<decltype(form), kSpreadRows>(gpu, job, stream); });
+  return true;
 }
 
 }  // namespace pixkern::cuda

@@ -19,7 +19,8 @@ bool correlate_box(const Gpu& gpu, const Correlation& job);
 /// Algorithm::dense, separable or two_passes.
 bool correlate_tiled(const Gpu& gpu, const Correlation& job, Algorithm algorithm);
 bool bilateral_paired(const Gpu& gpu, const Bilateral& job, const Stream& stream);
-
-void bilateral_gathered(const Gpu& gpu, const Bilateral& job, const Stream& stream);
+/// Weighing::gathered or spread.
+bool bilateral_gathered(const Gpu& gpu, const Bilateral& job, Weighing weighing,
+                        const Stream& stream);
 
 }  // namespace pixkern::cuda
