@@ -101,10 +101,13 @@ struct Wide {
       return Vector{_mm512_maskz_scalef_ps(0xFFFF, power.vectors[i].raw, vectors[i].raw)};
     });
 #else
+    // The bits of 2^-127 come out as 0.
+    const Wide exponent =
+        of([&](int i) HWY_ATTR { return hn::Max(vectors[i], hn::Set(Tag(), -127)); });
     // Adding this rounds to a whole number, and leaves that in the lowest bits.
     const Wide rounder = splat(0x1.8p23F);
-    const Wide whole = *this + rounder;
-    const Wide fraction = *this - (whole - rounder);  // From -1/2 to 1/2.
+    const Wide whole = exponent + rounder;
+    const Wide fraction = exponent - (whole - rounder);  // From -1/2 to 1/2.
     const Wide power =
         kIsCoarse ? fraction.polynomial(1, 0.69328293F, 0.24221096F, 0.05500893F)
                   : fraction.polynomial(1, 0.69312419F, 0.24024099F, 0.05590642F, 0.00958285F);
@@ -112,8 +115,7 @@ struct Wide {
       const hn::RebindToUnsigned<Tag> words;
       const auto bits = hn::Add(hn::BitCast(words, power.vectors[i]),
                                 hn::ShiftLeft<23>(hn::BitCast(words, whole.vectors[i])));
-      // Lower powers become 0, long before they could make a denormal.
-      return hn::IfThenElseZero(hn::Gt(vectors[i], hn::Set(Tag(), -64)), hn::BitCast(Tag(), bits));
+      return hn::BitCast(Tag(), bits);
     });
 #endif
   }
