@@ -74,9 +74,9 @@ Plan bilateral(const Request& request) {
   const auto& [border, fill, extent, rounding, dtype, stream, device] = request.options;
   if (extent != Extent::same || rounding != Rounding::nearest)
     fail_type("there is no extent or rounding to choose; leave it out");
-  if (dtype.value_or(request.type) != request.type) {
+  if (const PixelType wanted = dtype.value_or(request.type); wanted != request.type) {
     fail_type("the result is {}, as the image is; convert the image to {} first",
-              name_of(request.type), name_of(*dtype));
+              name_of(request.type), name_of(wanted));
   }
   const nb::tuple& arguments = request.arguments;
   BilateralOptions options = {.window = choice("window", arguments[3], kWindowNames),
@@ -90,9 +90,9 @@ Plan bilateral(const Request& request) {
     options.radius = whole_number("radius", radius);
   if (const nb::handle missing = arguments[5]; !missing.is_none())
     options.missing = number("missing", missing);
-  if (const std::optional<Guide> guide = request.guide) {
-    options.guide = checked_guide(*guide, request.layout);
-    options.guide_planes = static_cast<int>(guide->layout.planes());
+  if (request.guide) {
+    options.guide = checked_guide(*request.guide, request.layout);
+    options.guide_planes = static_cast<int>(request.guide->layout.planes());
   }
   if (request.guide || options.distance != Distance::channelwise) {
     if (request.layout.planes() > kMaxChannels) {
