@@ -2,8 +2,6 @@
 // that they can use the arithmetic in core.
 #include "cpu/bilateral_kernels.hpp"
 
-#include "core/bilateral_exact.hpp"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/bilateral_kernels.cpp"
 #include <hwy/foreach_target.h>

@@ -59,10 +59,10 @@ void check_missing(PixelType type, double missing) {
 }
 
 /// A float border may be missing, even where that takes a NaN.
-double fill_to_check(PixelType type, const BilateralOptions& options) {
+void check_fill(PixelType type, const BilateralOptions& options) {
   const auto fill = static_cast<float>(options.fill);
   const bool is_missing = std::isnan(fill) || fill == static_cast<float>(options.missing);
-  return type == PixelType::float32 && is_missing ? 0 : options.fill;
+  if (type != PixelType::float32 || !is_missing) check_fits(kName, "fill", type, options.fill);
 }
 
 void check_guide(const Shape& guide, const Shape& input, const BilateralOptions& options) {
@@ -91,7 +91,7 @@ BilateralCall::BilateralCall(const Format& input, double sigma_space, double sig
       options_(std::move(options)),
       radius_(radius_for(sigma_space, options_.radius)) {
   check_planes("input", input.shape, options_.planes);
-  check_fits(kName, "fill", input.type, fill_to_check(input.type, options_));
+  check_fill(input.type, options_);
   check_missing(input.type, options_.missing);
   if (options_.guide) check_guide(options_.guide->shape, input.shape, options_);
 }
@@ -114,7 +114,8 @@ void BilateralCall::offload(const ConstView& input, const View& output, Device d
 }
 
 void BilateralCall::run(ConstView input, const View& output) const {
-  check_input(kName, input, fill_to_check(input.type, options_), options_.device);
+  check_view(kName, "input", input);
+  check_travel(kName, input.device, options_.device);
   check_output(kName, output, input.device, input.shape);
   if (output.type != input.type) {
     fail<Error::Kind::pixel_type>(

@@ -17,13 +17,10 @@ void check_fits(std::string_view operation, std::string_view name, PixelType typ
   }
 }
 
-void check_input(std::string_view operation, const ConstView& input, double fill,
-                 std::optional<Device> device) {
-  check_view(operation, "input", input);
-  check_fits(operation, "fill", input.type, fill);
-  if (device && *device != input.device && input.device != Device::cpu()) {
+void check_travel(std::string_view operation, Device source, std::optional<Device> device) {
+  if (device && *device != source && source != Device::cpu()) {
     fail("{}: the input is on {} but device is {}; only host pixels travel, so leave device out",
-         operation, input.device.name(), device->name());
+         operation, source.name(), device->name());
   }
 }
 

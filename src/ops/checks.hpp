@@ -11,8 +11,8 @@ namespace pixkern {
 /// That pixels of that type can hold the option `name`.
 void check_fits(std::string_view operation, std::string_view name, PixelType type, double value);
 
-void check_input(std::string_view operation, const ConstView& input, double fill,
-                 std::optional<Device> device);
+/// That pixels on `source` can reach the device that the caller has asked for, if any.
+void check_travel(std::string_view operation, Device source, std::optional<Device> device);
 
 /// `device` is the input's, and `shape` the result's.
 void check_output(std::string_view operation, const ConstView& output, Device device,

@@ -29,6 +29,12 @@ int origin(Extent extent, int taps, int anchor, int padding) {
   return extent == Extent::full ? 1 - taps - padding : -anchor;
 }
 
+void check_input(std::string_view operation, const ConstView& input, const FilterOptions& options) {
+  check_view(operation, "input", input);
+  check_fits(operation, "fill", input.type, options.fill);
+  check_travel(operation, input.device, options.device);
+}
+
 struct KernelStencil {
   operator Stencil() const { return stencil_of(kernel, direction); }
 
@@ -47,7 +53,7 @@ Stencil stencil_of(const Kernel& kernel, Direction direction) {
 Correlation plan_correlation(const Stencil& stencil, const ConstView& input, const View& output,
                              const FilterOptions& options) {
   const auto& [operation, taps, anchor, padding] = stencil;
-  check_input(operation, input, options.fill, options.device);
+  check_input(operation, input, options);
   check_output(operation, output, input.device, output_shape(stencil, input.shape, options.extent));
   if (options.dtype && *options.dtype != output.type) {
     fail<Error::Kind::pixel_type>("{}: dtype is {} but the output has {} pixels; leave dtype out",
@@ -100,7 +106,7 @@ void filter(const Stencil& stencil, const ConstView& input, const View& output,
 }
 
 Image filter(const Stencil& stencil, const ConstView& input, const FilterOptions& options) {
-  check_input(stencil.operation, input, options.fill, options.device);
+  check_input(stencil.operation, input, options);
   Image output(options.dtype.value_or(input.type),
                output_shape(stencil, input.shape, options.extent), input.device, options.stream);
   filter(stencil, input, output, options);
