@@ -47,8 +47,8 @@ void estimate(const Runner& runner, const Overlaps& overlaps, int pairs, Device 
              stream);
   const View surface = windowed.view().images(0, pairs);
   const View sharp = bins.view().images(0, pairs);
-  const Spectra spectra = {planes_of<Complex>(sharp),
-                           planes_of<Complex>(bins.view().images(pairs, pairs)), width};
+  const Spectra spectra = {planes_of<Bin>(sharp), planes_of<Bin>(bins.view().images(pairs, pairs)),
+                           width};
   const auto cross_overlaps = [&] {
     runner.total(both, Measure{overlaps});
     runner.for_each(both, Window{overlaps, planes_of<float>(windowed), pairs});

@@ -27,9 +27,9 @@ struct Spectra {
   }
 
   /// Phases alone, up to high frequencies: a narrow peak, which stands out.
-  Planes<Complex> sharp;
+  Planes<Bin> sharp;
   /// Strong and low frequencies, which noise and aliasing spare: a peak in the right place.
-  Planes<Complex> smooth;
+  Planes<Bin> smooth;
   int width;
 };
 
@@ -41,13 +41,13 @@ struct Cross {
   static constexpr float kNoisePower = 1e-10F;
 
   PIXKERN_PORTABLE void operator()(const Run& run) const {
-    Complex* sharp = spectra.sharp.row(run.picture, run.y);
-    Complex* smooth = spectra.smooth.row(run.picture, run.y);
+    Bin* sharp = spectra.sharp.row(run.picture, run.y);
+    Bin* smooth = spectra.smooth.row(run.picture, run.y);
     const float scale =
         1 / (static_cast<float>(spectra.width) * static_cast<float>(spectra.sharp.height));
     const float fy = spectra.frequency_y(run.y);
     for (int x = run.first; x < run.end; x += run.step) {
-      const Complex cross = smooth[x] * sharp[x].conjugate() * scale;
+      const Bin cross = smooth[x] * sharp[x].conjugate() * scale;
       const float power = cross.magnitude() + kNoisePower;
       const float fx = spectra.frequency_x(x);
       const float weight =
@@ -111,7 +111,7 @@ struct Climb {
   };
 
   PIXKERN_PORTABLE Total operator()(const Run& run) const {
-    const Complex* row = spectra.smooth.row(run.picture, run.y);
+    const Bin* row = spectra.smooth.row(run.picture, run.y);
     const float fy = spectra.frequency_y(run.y);
     Phasor phasor = spectra.phasor(run, estimates[run.picture].rest);
     Total total;
@@ -153,11 +153,11 @@ struct Respond {
   };
 
   PIXKERN_PORTABLE Total operator()(const Run& run) const {
-    const Complex* row = spectra.sharp.row(run.picture, run.y);
+    const Bin* row = spectra.sharp.row(run.picture, run.y);
     Phasor phasor = spectra.phasor(run, estimates[run.picture].rest);
     Total total;
     for (int x = run.first; x < run.end; x += run.step) {
-      const Complex bin = row[x] * phasor.next() * spectra.columns_in(x);
+      const Bin bin = row[x] * phasor.next() * spectra.columns_in(x);
       total.add({bin.re, bin.magnitude()});
     }
     return total;

@@ -10,7 +10,7 @@
 
 #include <pixkern/fourier.hpp>
 
-#include "core/portable.hpp"
+#include "core/complex.hpp"
 
 namespace pixkern::phase {
 
@@ -25,37 +25,27 @@ struct Run {
   int step;
 };
 
-struct alignas(8) Complex {
-  /// The unit number at that many turns.
-  PIXKERN_PORTABLE static Complex turned(float turns) {
-    return {cosf(kTwoPi * turns), sinf(kTwoPi * turns)};
-  }
+using Bin = Complex<float>;
 
-  PIXKERN_PORTABLE Complex operator*(Complex other) const {
-    return {re * other.re - im * other.im, re * other.im + im * other.re};
-  }
-  PIXKERN_PORTABLE Complex operator*(float factor) const { return {re * factor, im * factor}; }
-  PIXKERN_PORTABLE Complex conjugate() const { return {re, -im}; }
-  PIXKERN_PORTABLE float magnitude() const { return sqrtf(re * re + im * im); }
-
-  float re;
-  float im;
-};
+/// The unit number at that many turns.
+PIXKERN_PORTABLE Complex<float> turned(float turns) {
+  return {cosf(kTwoPi * turns), sinf(kTwoPi * turns)};
+}
 
 /// Turns by `rate` for each column of a run, at one product a step.
 struct Phasor {
   PIXKERN_PORTABLE Phasor(const Run& run, float turns_at_zero, float rate)
-      : value(Complex::turned(turns_at_zero + rate * static_cast<float>(run.first))),
-        step(Complex::turned(rate * static_cast<float>(run.step))) {}
+      : value(turned(turns_at_zero + rate * static_cast<float>(run.first))),
+        step(turned(rate * static_cast<float>(run.step))) {}
 
-  PIXKERN_PORTABLE Complex next() {
-    const Complex current = value;
+  PIXKERN_PORTABLE Complex<float> next() {
+    const Complex<float> current = value;
     value = value * step;
     return current;
   }
 
-  Complex value;
-  Complex step;
+  Complex<float> value;
+  Complex<float> step;
 };
 
 /// Packed planes of scratch memory.

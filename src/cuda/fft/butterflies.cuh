@@ -6,7 +6,7 @@
 
 #include <utility>
 
-#include "core/portable.hpp"
+#include "core/complex.hpp"
 
 namespace pixkern::cuda::fft {
 
@@ -14,17 +14,6 @@ namespace pixkern::cuda::fft {
 inline constexpr int kPoints = 32;
 
 enum class Way { forward, inverse };
-
-template <class Real>
-struct alignas(2 * sizeof(Real)) Complex {
-  Real re;
-  Real im;
-};
-
-template <class Real>
-PIXKERN_PORTABLE Complex<Real> times(Complex<Real> a, Complex<Real> b) {
-  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
 
 /// exp(-2 pi i k / n), when compiling.
 constexpr Complex<double> root_of_unity(int k, int n) {
@@ -60,7 +49,7 @@ struct Twiddles {
   __device__ __forceinline__ void apply(Complex<Real> (&points)[kPoints], int b) const {
 #pragma unroll
     for (int i = 0; i < kPoints; ++i) {
-      if (i % kRows > 0) points[i] = times(points[i], at[i % kRows][b]);
+      if (i % kRows > 0) points[i] = points[i] * at[i % kRows][b];
     }
   }
 
@@ -144,7 +133,7 @@ template <class Real, class Stride>
 __device__ __forceinline__ void multiply(Complex<Real> (&points)[kPoints],
                                          const Complex<Real>* factors, Stride stride) {
 #pragma unroll
-  for (int i = 0; i < kPoints; ++i) points[i] = times(points[i], factors[i * stride]);
+  for (int i = 0; i < kPoints; ++i) points[i] = points[i] * factors[i * stride];
 }
 
 }  // namespace pixkern::cuda::fft

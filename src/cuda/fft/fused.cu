@@ -86,8 +86,8 @@ __device__ __forceinline__ void multiply_by_half(Points& points, const Point* sp
 #pragma unroll
   for (int i = 0; i < kLowColumns; ++i) {
     const Point mirrored = lower[i == 0 ? (kSide - x) % kSide : kSide - x - i * kHighColumns];
-    points[i] = times(points[i], upper[i * kHighColumns]);
-    points[kLowColumns + i] = times(points[kLowColumns + i], {mirrored.re, -mirrored.im});
+    points[i] = points[i] * upper[i * kHighColumns];
+    points[kLowColumns + i] = points[kLowColumns + i] * mirrored.conjugate();
   }
 }
 

@@ -70,11 +70,24 @@ struct LineThread {
   int rank = static_cast<int>(kAlong == Along::row ? threadIdx.x % kTeam : threadIdx.x / kLines);
 };
 
+/// A block's rows: from `top` on, in the tile that has that slot of the scratch memory.
+struct BlockRows {
+  int slot;
+  int top;
+  FftTile tile;
+};
+
 /// For some tiles, and one piece of the kernel.
 template <class Real>
 struct Arguments {
   __device__ Complex<Real>* row(Complex<Real>* tiles_start, int slot, int y) const {
     return tiles_start + (std::int64_t{slot} * tiles.tiling.y.length + y) * tiles.tiling.x.length;
+  }
+
+  __device__ BlockRows rows_of_block(int lines) const {
+    const auto slot = static_cast<int>(blockIdx.x / blocks_per_tile);
+    return {slot, static_cast<int>(blockIdx.x % blocks_per_tile * lines),
+            tiles.tiling.tile(first_tile + slot)};
   }
 
   Tiles<Real> tiles;
@@ -127,9 +140,7 @@ __global__ void __launch_bounds__(kRowThreads<Real>, kResidentThreads<Real> / kR
   using Thread = LineThread<Real, kLength, Along::row>;
   const Thread thread;
   const Tiles<Real>& tiles = arguments.tiles;
-  const auto slot = static_cast<int>(blockIdx.x / arguments.blocks_per_tile);
-  const auto top = static_cast<int>(blockIdx.x % arguments.blocks_per_tile * Thread::kLines);
-  const FftTile tile = tiles.tiling.tile(arguments.first_tile + slot);
+  const auto [slot, top, tile] = arguments.rows_of_block(Thread::kLines);
   follow_previous_kernel();
   if (top >= tiles.tiling.y.inputs_from(tile.y)) return;
   const int y = top + thread.line;
@@ -191,10 +202,8 @@ __global__ void __launch_bounds__(kColumnThreads<Real>,
   if (arguments.piece.x + arguments.piece.y > 0) {
     const Complex<Real>* earlier = to;
 #pragma unroll
-    for (int i = 0; i < kPoints; ++i, earlier += stride) {
-      const Complex<Real> sum = i < wanted ? *earlier : Complex<Real>{};
-      points[i] = {points[i].re + sum.re, points[i].im + sum.im};
-    }
+    for (int i = 0; i < kPoints; ++i, earlier += stride)
+      points[i] = points[i] + (i < wanted ? *earlier : Complex<Real>{});
   }
 #pragma unroll
   for (int i = 0; i < kPoints; ++i, to += stride) {
@@ -208,9 +217,7 @@ __global__ void __launch_bounds__(kRowThreads<Real>, kResidentThreads<Real> / kR
   using Thread = LineThread<Real, kLength, Along::row>;
   const Thread thread;
   const Tiles<Real>& tiles = arguments.tiles;
-  const auto slot = static_cast<int>(blockIdx.x / arguments.blocks_per_tile);
-  const auto top = static_cast<int>(blockIdx.x % arguments.blocks_per_tile * Thread::kLines);
-  const FftTile tile = tiles.tiling.tile(arguments.first_tile + slot);
+  const auto [slot, top, tile] = arguments.rows_of_block(Thread::kLines);
   const int rows = tiles.tiling.y.outputs_from(tile.y);
   follow_previous_kernel();
   if (top >= rows) return;

@@ -25,10 +25,8 @@ class ConjugateSums {
   template <class Term>
   __device__ Point operator()(int frequency, int count, Term term) const {
     Point sum = {};
-    for (int index = 0; index < count; ++index) {
-      const Point product = times(term(index), roots_[frequency * index & mask_]);
-      sum = {sum.re + product.re, sum.im + product.im};
-    }
+    for (int index = 0; index < count; ++index)
+      sum = sum + term(index) * roots_[frequency * index & mask_];
     return sum;
   }
 
@@ -73,11 +71,11 @@ __global__ void combine_rows(const Combination all) {
   const int y = index / all.width;
   follow_previous_kernel();
   const Point sum = all.column != nullptr
-                        ? times(all.rows[x], all.column[y])
+                        ? all.rows[x] * all.column[y]
                         : ConjugateSums(all.height)(y, all.row_count, [&](int row) {
                             return all.rows[row * all.width + x];
                           });
-  const Point value = times(sum, {1.0 / (all.width * all.height), 0});
+  const Point value = sum * (1.0 / (all.width * all.height));
   if (all.takes_doubles) {
     static_cast<Point*>(all.spectrum)[index] = value;
   } else {
