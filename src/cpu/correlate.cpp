@@ -34,10 +34,10 @@ double cost(const Correlation& job, Algorithm algorithm) {
   const double width = job.taps.width;
   const int height = job.taps.height;
   const int pairs = height / 2 + 1;
-  const bool takes_quads = job.is_exact() && job.input.type == PixelType::uint8 &&
-                           job.taps.peak() < 128 && row_kernels().quads.push_rows != nullptr;
+  const bool is_in_quads =
+      job.is_exact() && takes_quads(job.input.type, -job.taps.peak(), job.taps.peak());
   if (algorithm == Algorithm::packed_dense)
-    return (4 + (takes_quads ? height / 4 + 1 : pairs) * width) *
+    return (4 + (is_in_quads ? height / 4 + 1 : pairs) * width) *
            ring_slowness(job, pairs, sizeof(Packed));
   if (algorithm == Algorithm::packed_separable)
     return (10 + pairs + width) * ring_slowness(job, pairs, sizeof(Packed));

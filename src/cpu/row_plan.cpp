@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <utility>
 
 #include "core/fixed_point.hpp"
@@ -66,9 +67,8 @@ RowPlan<Packed> plan_packed(const Correlation& job, const WholeTaps& taps,
   } else if (job.output.type == PixelType::uint8 && scale.divisor > 1) {
     plan.ending.byte_divider.emplace(scale.divisor, scale.rounding);
   }
-  const auto is_byte = [](std::int32_t tap) { return std::in_range<std::int8_t>(tap); };
-  if (job.input.type == PixelType::uint8 && row_kernels().quads.push_rows != nullptr &&
-      std::ranges::all_of(taps, is_byte)) {
+  const auto [lowest, highest] = std::ranges::minmax(taps);
+  if (takes_quads(job.input.type, lowest, highest)) {
     add_products<std::int8_t>(job, taps, plan);
   } else {
     add_products<std::int16_t>(job, taps, plan);
@@ -106,6 +106,11 @@ std::optional<RowPlan<Packed>> plan_packed_separable(const Correlation& job) {
 }
 
 }  // namespace
+
+bool takes_quads(PixelType pixels, double lowest_tap, double highest_tap) {
+  return pixels == PixelType::uint8 && lowest_tap >= INT8_MIN && highest_tap <= INT8_MAX &&
+         row_kernels().quads.push_rows != nullptr;
+}
 
 template <class Sum>
 RowPlan<Sum> plain_plan(const Correlation& job, Algorithm algorithm) {

@@ -56,6 +56,9 @@ struct RowPlan {
 template <class Sum>
 RowPlan<Sum> plain_plan(const Correlation& job, Algorithm algorithm);
 
+/// Whether this processor packs four rows to a lane under such whole taps, rather than two.
+bool takes_quads(PixelType pixels, double lowest_tap, double highest_tap);
+
 /// For the packed algorithms.
 std::optional<RowPlan<Packed>> packed_plan(const Correlation& job, Algorithm algorithm);
 
