@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cpu/backend.hpp"
+#include "cpu/complex_plane.hpp"
 #include "cpu/fft_kernels.hpp"
 #include "cpu/fftw.hpp"
 #include "cpu/parallel.hpp"
@@ -33,33 +34,13 @@ int columns_of(const FftAxis& x, const FftTile& tile) {
   return std::min(2 * x.step, x.outputs - tile.x);
 }
 
-/// Lines of complex values. An odd number of cache lines apart, they spread over the cache's sets.
-template <class Real>
-class Plane {
- public:
-  static int pitch_for(int length) { return round_up(length, 2 * kBlockLines) + kBlockLines; }
-
-  Plane(int lines, int length) : pitch_(pitch_for(length)), rows_(lines, 2 * pitch_) {}
-
-  Real* operator[](int line) const { return rows_[line]; }
-  std::complex<Real>* at(int line, int index = 0) const {
-    return reinterpret_cast<std::complex<Real>*>(rows_[line]) + index;
-  }
-  void clear(int first, int end) const { std::fill(rows_[first], rows_[end], 0); }
-  int pitch() const { return pitch_; }
-
- private:
-  int pitch_;
-  Rows<Real> rows_;
-};
-
 /// Those along the rows take one, and the others a block of columns.
 template <class Real>
 struct Transforms {
   Transforms(int width, int height) {
-    const Lines::Strides rows = {1, Plane<Real>::pitch_for(width)};
+    const Lines::Strides rows = {1, ComplexPlane<Real>::pitch_for(width)};
     const Lines::Strides columns = {rows.line, 1};
-    const Lines::Strides turned = {1, Plane<Real>::pitch_for(height)};
+    const Lines::Strides turned = {1, ComplexPlane<Real>::pitch_for(height)};
     using enum FftDirection;
     rows_forward = ComplexFft<Real>::cached({width, 1, rows, rows, forward});
     rows_inverse = ComplexFft<Real>::cached({width, 1, rows, rows, inverse});
@@ -75,20 +56,20 @@ struct Transforms {
 
 /// Conjugated, divided by the tile's points, and with a line for each column.
 template <class Real>
-struct Spectrum : Plane<Real> {
+struct Spectrum : ComplexPlane<Real> {
   Spectrum(const Correlation& job, int width, int height, const Transforms<Real>& transforms)
-      : Plane<Real>(width, height), columns(width) {
-    const Plane<Real> tile(height, width);
-    const Plane<Real> row(1, width);
+      : ComplexPlane<Real>(width, height), columns(width) {
+    const ComplexPlane<Real> tile(height, width);
+    const ComplexPlane<Real> row(1, width);
     const double divisor = job.early_divisor() * width * height;
     for (int y = 0; y < job.taps.height; ++y) {
       for (int x = 0; x < job.taps.width; ++x)
-        *row.at(0, x) = static_cast<Real>(job.taps.at(x, y) / divisor);
-      transforms.rows_forward->run(row.at(0), tile.at(y));
+        row[0][x] = static_cast<Real>(job.taps.at(x, y) / divisor);
+      transforms.rows_forward->run(row[0], tile[y]);
     }
     for (int x = 0; x < width; x += kBlockLines)
-      transforms.columns_forward->run(tile.at(0, x), this->at(x));
-    std::transform(this->at(0), this->at(width), this->at(0),
+      transforms.columns_forward->run(tile[0] + x, (*this)[x]);
+    std::transform((*this)[0], (*this)[width], (*this)[0],
                    [](std::complex<Real> value) { return std::conj(value); });
   }
 
@@ -138,8 +119,8 @@ class TileTransformer {
           columns(kBlockLines, tiling.y.length),
           buffers(2, 2 * tiling.x.length * tiling.channels + row_kernels().block) {}
 
-    Plane<Real> rows;
-    Plane<Real> columns;
+    ComplexPlane<Real> rows;
+    ComplexPlane<Real> columns;
     /// A row of both parts, as sums and as pixels.
     Rows<Real> buffers;
     Survey survey;
@@ -171,18 +152,19 @@ class TileTransformer {
         row = samples;
       }
       const Real* first = static_cast<const Real*>(row) + channel;
-      kernels_.join(first, first + x_.step * channels, channels, x_.length, desk.rows[line % 2]);
+      kernels_.join(first, first + x_.step * channels, channels, x_.length,
+                    desk.rows.parts(line % 2));
       prefetch(source.upcoming(top + line + kRowsAhead), source.samples);
-      transforms_.rows_forward->run(desk.rows.at(line % 2), plane_.at(top + line));
+      transforms_.rows_forward->run(desk.rows[line % 2], plane_[top + line]);
       if (guard_.needs_survey && line % 2 == 1)
-        desk.survey.add(kernels_.survey(desk.rows[0], desk.rows[1], x_.length));
+        desk.survey.add(kernels_.survey(desk.rows.parts(0), desk.rows.parts(1), x_.length));
     }
   }
 
   void correlate_columns(Desk& desk, int x) const {
-    transforms_.columns_forward->run(plane_.at(0, x), desk.columns.at(0));
-    kernels_.multiply(desk.columns[0], spectrum_[x], kBlockLines * spectrum_.pitch());
-    transforms_.columns_inverse->run(desk.columns.at(0), plane_.at(0, x));
+    transforms_.columns_forward->run(plane_[0] + x, desk.columns[0]);
+    kernels_.multiply(desk.columns.parts(0), spectrum_.parts(x), kBlockLines * spectrum_.pitch());
+    transforms_.columns_inverse->run(desk.columns[0], plane_[0] + x);
   }
 
   void store_rows(Desk& desk, const FftTile& tile, int top, int pixels,
@@ -196,9 +178,9 @@ class TileTransformer {
     for (int y = top; y < std::min(top + kBlockLines, y_.outputs_from(tile.y)); ++y) {
       prefetch(upcoming(output, tile.image, tile.y + y + kRowsAhead, tile.x * channels),
                pixels * channels);
-      transforms_.rows_inverse->run(plane_.at(y), desk.rows.at(0));
+      transforms_.rows_inverse->run(plane_[y], desk.rows[0]);
       Real* sums = desk.buffers[0];
-      kernels_.split(desk.rows[0], x_.step, guard_, floor, sums, sums + x_.step);
+      kernels_.split(desk.rows.parts(0), x_.step, guard_, floor, sums, sums + x_.step);
       if (faint.level > 0 && tile.y + y >= faint.top && tile.y + y < faint.bottom)
         desk.has_faint_output |= kernels_.has_faint(sums + first_watched, watched, faint.level);
       with_pixel(output.type, [&]<class Pixel>(Pixel) {
@@ -219,7 +201,7 @@ class TileTransformer {
   const LastStep<Real> last_step_ = job_.last_step<Real>();
   const FftKernels<Real> kernels_ = FftKernels<Real>::chosen();
   const SumKernels<Real>& sums_ = row_kernels().of<Real>();
-  Plane<Real> plane_{y_.length, x_.length};
+  ComplexPlane<Real> plane_{y_.length, x_.length};
   std::vector<Desk> desks_;
 };
 

@@ -36,8 +36,8 @@ void split(const Real* values, int count, Guard guard, Real floor, Real* HWY_RES
 }
 
 template <class Real>
-void multiply(Real* HWY_RESTRICT values, const Real* factors, int count) {
-  for (int x = 0; x < 2 * count; x += 2) {
+void multiply(Real* HWY_RESTRICT values, const Real* factors, std::int64_t count) {
+  for (std::int64_t x = 0; x < 2 * count; x += 2) {
     const Real re = values[x];
     const Real im = values[x + 1];
     values[x] = re * factors[x] - im * factors[x + 1];

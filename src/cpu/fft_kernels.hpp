@@ -16,7 +16,7 @@ struct FftKernels {
                Real* values);
   void (*split)(const Real* values, int count, Guard guard, Real floor, Real* real_part,
                 Real* imaginary_part);
-  void (*multiply)(Real* values, const Real* factors, int count);
+  void (*multiply)(Real* values, const Real* factors, std::int64_t count);
   /// Of two rows.
   Survey (*survey)(const Real* upper, const Real* lower, int count);
   /// This count is of Reals.

@@ -9,6 +9,7 @@
 
 #include "core/transform.hpp"
 #include "cpu/backend.hpp"
+#include "cpu/fft_kernels.hpp"
 
 namespace pixkern::cpu {
 namespace {
@@ -37,9 +38,10 @@ Lines one_line(std::int64_t length, FftDirection direction) {
   return {length, 1, {1, length}, {1, length}, direction};
 }
 
-/// std::complex's own product tests for NaN, and so does not become vector code.
-Complex times(const Complex& a, const Complex& b) {
-  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+void multiply(Complex64* values, const std::vector<Complex64>& factors) {
+  FftKernels<float>::chosen().multiply(reinterpret_cast<float*>(values),
+                                       reinterpret_cast<const float*>(factors.data()),
+                                       std::ssize(factors));
 }
 
 }  // namespace
@@ -55,7 +57,9 @@ LineTransform::LineTransform(int length, FftDirection direction)
       room_(needs_chirp(length) ? convolution_length(length) : length),
       fft_(one_line(room_, direction)) {
   if (room_ == length) return;
-  const double angle = (direction == FftDirection::forward ? -1 : 1) * std::numbers::pi / length;
+  const bool is_forward = direction == FftDirection::forward;
+  way_back_.emplace(one_line(room_, is_forward ? FftDirection::inverse : FftDirection::forward));
+  const double angle = (is_forward ? -1 : 1) * std::numbers::pi / length;
   std::vector<std::complex<double>> taps(room_);
   for (std::int64_t n = 0; n < length; ++n) {
     const auto chirp = std::polar(1.0, angle * static_cast<double>(n * n % (2L * length)));
@@ -67,40 +71,38 @@ LineTransform::LineTransform(int length, FftDirection direction)
   filter_.assign(spectrum.begin(), spectrum.end());
 }
 
-void LineTransform::run(Complex* __restrict input, Complex* __restrict output) const {
-  if (chirp_.empty()) {
+void LineTransform::run(Complex64* __restrict input, Complex64* __restrict output) const {
+  if (!way_back_) {
     fft_.run(input, output);
     return;
   }
-  const Complex* chirp = chirp_.data();
-  const Complex* filter = filter_.data();
-  for (int n = 0; n < length_; ++n) output[n] = times(input[n], chirp[n]);
-  std::fill(output + length_, output + room_, 0);
+  std::fill(std::copy_n(input, length_, output), output + room_, 0);
+  multiply(output, chirp_);
   fft_.run(output, input);
-  // Between two conjugations, a transform runs backwards.
-  for (std::int64_t k = 0; k < room_; ++k) input[k] = std::conj(times(input[k], filter[k]));
-  fft_.run(input, output);
-  for (int k = 0; k < length_; ++k) output[k] = times(std::conj(output[k]), chirp[k]);
+  multiply(input, filter_);
+  way_back_->run(input, output);
+  multiply(output, chirp_);
 }
 
 std::int64_t LineTransform::bytes() const {
-  return fft_.bytes() + (std::ssize(chirp_) + std::ssize(filter_)) * std::int64_t{sizeof(Complex)};
+  return fft_.bytes() + (way_back_ ? way_back_->bytes() : 0) +
+         (std::ssize(chirp_) + std::ssize(filter_)) * std::int64_t{sizeof(Complex64)};
 }
 
-void split_spectra(const Complex* __restrict line, int length, Complex* __restrict first,
-                   Complex* __restrict second) {
+void split_spectra(const Complex64* __restrict line, int length, Complex64* __restrict first,
+                   Complex64* __restrict second) {
   first[0] = line[0].real();
   second[0] = line[0].imag();
   for (int k = 1; k < half_columns(length); ++k) {
-    const Complex& own = line[k];
-    const Complex& other = line[length - k];
+    const Complex64& own = line[k];
+    const Complex64& other = line[length - k];
     first[k] = {0.5F * (own.real() + other.real()), 0.5F * (own.imag() - other.imag())};
     second[k] = {0.5F * (own.imag() + other.imag()), 0.5F * (other.real() - own.real())};
   }
 }
 
-void join_spectra(const Complex* __restrict first, const Complex* __restrict second, int length,
-                  Complex* __restrict line) {
+void join_spectra(const Complex64* __restrict first, const Complex64* __restrict second, int length,
+                  Complex64* __restrict line) {
   line[0] = {first[0].real(), second[0].real()};
   for (int k = 1; k < (length + 1) / 2; ++k) {
     line[k] = {first[k].real() - second[k].imag(), first[k].imag() + second[k].real()};

@@ -4,13 +4,14 @@
 #include <complex>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "cpu/fftw.hpp"
 
 namespace pixkern::cpu {
 
-using Complex = std::complex<float>;
+using Complex64 = std::complex<float>;
 
 /// Unscaled. Any number of threads may run one at once.
 class LineTransform {
@@ -23,7 +24,7 @@ class LineTransform {
   /// The values that both lines of `run` need room for.
   std::int64_t room() const { return room_; }
   /// Overwrites `input` too. Both are aligned as FFTW needs.
-  void run(Complex* input, Complex* output) const;
+  void run(Complex64* input, Complex64* output) const;
 
   std::int64_t bytes() const;
 
@@ -32,16 +33,17 @@ class LineTransform {
   std::int64_t room_;
   ComplexFft<float> fft_;
   /// Empty unless the length has a large prime.
-  std::vector<Complex> chirp_;
-  std::vector<Complex> filter_;
+  std::optional<ComplexFft<float>> way_back_;
+  std::vector<Complex64> chirp_;
+  std::vector<Complex64> filter_;
 };
 
 // Two real rows are transformed as the real and imaginary parts of one line. That is faster than
 // FFTW's real transforms, which have no vector code at all for odd lengths.
 
 /// From the transform of such a line, the first length / 2 + 1 bins of each row's.
-void split_spectra(const Complex* line, int length, Complex* first, Complex* second);
+void split_spectra(const Complex64* line, int length, Complex64* first, Complex64* second);
 /// The reverse. Like NumPy, it ignores the imaginary parts that no real row's spectrum has.
-void join_spectra(const Complex* first, const Complex* second, int length, Complex* line);
+void join_spectra(const Complex64* first, const Complex64* second, int length, Complex64* line);
 
 }  // namespace pixkern::cpu

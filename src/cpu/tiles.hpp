@@ -34,8 +34,8 @@ void for_each_tile(const Shape& shape, int kernel_height, int widest, double ste
 template <class Value>
 class Rows {
  public:
-  Rows(int rows, int length)
-      : stride_(round_up(length, 16)),
+  Rows(int rows, std::int64_t length)
+      : stride_(round_up<std::int64_t>(length, 16)),
         bytes_(hwy::AllocateAligned<std::uint8_t>(rows * stride_ * sizeof(Value))) {
     if (!bytes_) fail<Error::Kind::memory>("cpu: no memory for {} rows of {} sums", rows, length);
     std::fill_n((*this)[0], rows * stride_, 0);

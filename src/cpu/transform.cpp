@@ -16,7 +16,7 @@ namespace {
 /// columns lack those. With `is_centred`, zero frequency goes to the middle.
 void store_whole(const ColumnBlock& block, const View& output, std::int64_t transformed,
                  bool is_centred, auto value, auto opposite_value) {
-  using Value = decltype(value(Complex{}));
+  using Value = decltype(value(Complex64{}));
   const auto width = static_cast<int>(output.shape.width);
   const auto height = static_cast<int>(output.shape.height);
   const auto placed = [is_centred](int index, int length) {
@@ -42,6 +42,27 @@ void store_whole(const ColumnBlock& block, const View& output, std::int64_t tran
   }
 }
 
+/// The output has room for all but the last of the transformed columns. Fresh scratch memory for
+/// them would take longer to map than to fill.
+void invert_half(const Transform& job, const LineTransform& across, const LineTransform& down,
+                 int threads) {
+  std::optional<Image> widened;
+  if (!is_complex(job.input.type))
+    widen_to_complex(job.input, widened.emplace(PixelType::complex64, job.input.shape));
+  const ConstView spectrum = widened ? widened->view() : job.input;
+  const auto invert_columns = [&](std::int64_t first, const View& to) {
+    transform_columns({down, spectrum.crop(first, 0, to.shape.width, to.shape.height), threads},
+                      [&](const ColumnBlock& block) { block.store(to, job.scale()); });
+  };
+  View most = job.output;
+  most.type = PixelType::complex64;
+  most.shape.width /= 2;
+  Image last(most.type, {1, most.shape.height, most.shape.channels});
+  if (most.shape.width > 0) invert_columns(0, most);
+  invert_columns(most.shape.width, last);
+  rows_from_half({across, most, threads}, last, job.output);
+}
+
 void transform_image(const Transform& job, const LineTransform& across, const LineTransform& down,
                      int threads) {
   Shape computed = job.shape();
@@ -51,26 +72,18 @@ void transform_image(const Transform& job, const LineTransform& across, const Li
   const View spectrum = is_complex(job.output.type)
                             ? job.output.crop(0, 0, computed.width, computed.height)
                             : scratch.emplace(PixelType::complex64, computed).view();
-  const auto store = [&](const ColumnBlock& block) { block.store(spectrum, job.scale()); };
-  if (job.kind == Transform::Kind::irfft2) {
-    const bool is_widened = !is_complex(job.input.type);
-    if (is_widened) widen_to_complex(job.input, spectrum);
-    transform_columns({down, is_widened ? ConstView(spectrum) : job.input, threads}, store);
-    rows_from_half({across, spectrum, threads}, job.output);
-    return;
-  }
   (job.is_real() ? rows_to_half : rows_to_complex)({across, job.input, threads}, spectrum);
   transform_columns({down, spectrum, threads}, [&](const ColumnBlock& block) {
     if (job.kind == Transform::Kind::log_spectrum) {
       store_whole(
           block, job.output, computed.width, true,
-          [](Complex bin) { return log_magnitude(bin.real(), bin.imag()); }, std::identity());
+          [](Complex64 bin) { return log_magnitude(bin.real(), bin.imag()); }, std::identity());
     } else if (job.output.shape != computed) {
       store_whole(
-          block, job.output, computed.width, false, [](Complex bin) { return bin; },
-          [](Complex bin) { return std::conj(bin); });
+          block, job.output, computed.width, false, [](Complex64 bin) { return bin; },
+          [](Complex64 bin) { return std::conj(bin); });
     } else {
-      store(block);
+      block.store(spectrum, job.scale());
     }
   });
 }
@@ -88,7 +101,8 @@ void transform(const Transform& job) {
   // A thread that takes whole images keeps each in its own cache between the passes.
   const int threads_each = shape.batch >= std::int64_t{4} * threads ? 1 : threads_for(steps);
   parallel_for(shape.batch, threads / threads_each, [&](std::int64_t image) {
-    transform_image(job.images(image, 1), *across, *down, threads_each);
+    (job.kind == Transform::Kind::irfft2 ? invert_half : transform_image)(
+        job.images(image, 1), *across, *down, threads_each);
   });
 }
 

@@ -4,28 +4,13 @@
 #include <utility>
 
 #include "core/pixel_type.hpp"
-#include "cpu/backend.hpp"
+#include "cpu/complex_plane.hpp"
 #include "cpu/parallel.hpp"
 
 namespace pixkern::cpu {
 namespace {
 
-/// Lines that start on cache lines, and in different sets of the cache.
-class Buffer {
- public:
-  Buffer(int lines, std::int64_t length)
-      : stride_(round_up<std::int64_t>(length, 16) + 8),
-        memory_(backend().allocate(lines * stride_ * std::int64_t{sizeof(Complex)}, {})) {}
-
-  Complex* operator[](int line) const {
-    return static_cast<Complex*>(memory_.get()) + line * stride_;
-  }
-  std::int64_t stride() const { return stride_; }
-
- private:
-  std::int64_t stride_;
-  std::shared_ptr<void> memory_;
-};
+using Buffer = ComplexPlane<float>;
 
 /// Calls `work(first, end)` for pieces of `count` lines in whole `unit`s, a few for each thread.
 void share(std::int64_t count, int unit, int threads, auto work) {
@@ -47,20 +32,20 @@ void for_each_sample(const Shape& shape, int channel, auto move) {
   }
 }
 
-void read_bins(const ConstView& image, int y, int channel, Complex* line) {
-  for_each_sample(image.shape, channel, [line, row = image.row<Complex>(y)](auto x, auto sample) {
+void read_bins(const ConstView& image, int y, int channel, Complex64* line) {
+  for_each_sample(image.shape, channel, [line, row = image.row<Complex64>(y)](auto x, auto sample) {
     line[x] = row[sample];
   });
 }
 
-void write_bins(const Complex* line, const View& image, int y, int channel) {
-  for_each_sample(image.shape, channel, [line, row = image.row<Complex>(y)](auto x, auto sample) {
+void write_bins(const Complex64* line, const View& image, int y, int channel) {
+  for_each_sample(image.shape, channel, [line, row = image.row<Complex64>(y)](auto x, auto sample) {
     row[sample] = line[x];
   });
 }
 
 /// Row `y` gives the real parts and, if `is_paired`, the next row the imaginary ones.
-void read_pixels(const ConstView& image, int y, bool is_paired, int channel, Complex* line) {
+void read_pixels(const ConstView& image, int y, bool is_paired, int channel, Complex64* line) {
   with_pixel(image.type, [&]<class Pixel>(Pixel) {
     const Pixel* first = image.row<Pixel>(y);
     if (!is_paired) {
@@ -93,11 +78,12 @@ void walk_down(const BasicView<Void> view, int first, int columns, auto move) {
   constexpr int kRowsAhead = 16;
   const auto height = static_cast<int>(view.shape.height);
   for (int y = 0; y < height; ++y) {
-    const Complex* ahead = view.template row<Complex>(std::min(y + kRowsAhead, height - 1)) + first;
+    const Complex64* ahead =
+        view.template row<Complex64>(std::min(y + kRowsAhead, height - 1)) + first;
     __builtin_prefetch(ahead);
     __builtin_prefetch(ahead + columns / 2);
     __builtin_prefetch(ahead + columns - 1);
-    move(view.template row<Complex>(y) + first, y);
+    move(view.template row<Complex64>(y) + first, y);
   }
 }
 
@@ -107,7 +93,7 @@ void widen_to_complex(const ConstView& pixels, const View& output) {
   Shape samples = pixels.shape;
   samples.width *= std::exchange(samples.channels, 1);
   const ConstView rows(pixels.data, pixels.type, samples, pixels.device, pixels.row_stride);
-  for (int y = 0; y < samples.height; ++y) read_pixels(rows, y, false, 0, output.row<Complex>(y));
+  for (int y = 0; y < samples.height; ++y) read_pixels(rows, y, false, 0, output.row<Complex64>(y));
 }
 
 void rows_to_complex(const Pass& pass, const View& output) {
@@ -130,7 +116,7 @@ void rows_to_half(const Pass& pass, const View& output) {
     pass.transform.run(buffer[0], buffer[1]);
     const auto width = static_cast<int>(shape.width);
     if (is_paired && shape.channels == 1) {
-      split_spectra(buffer[1], width, output.row<Complex>(y), output.row<Complex>(y + 1));
+      split_spectra(buffer[1], width, output.row<Complex64>(y), output.row<Complex64>(y + 1));
     } else {
       split_spectra(buffer[1], width, buffer[0], buffer[2]);
       write_bins(buffer[0], output, y, channel);
@@ -139,26 +125,38 @@ void rows_to_half(const Pass& pass, const View& output) {
   });
 }
 
-void rows_from_half(const Pass& pass, const View& output) {
+void rows_from_half(const Pass& pass, const ConstView& last_column, const View& output) {
   const Shape& shape = output.shape;
-  for_each_row(pass, 2, [&](const Buffer& buffer, int y, int channel) {
-    // An odd last row is paired with itself.
-    const int next = y + 1 < shape.height ? y + 1 : y;
-    read_bins(pass.input, y, channel, buffer[0]);
-    read_bins(pass.input, next, channel, buffer[2]);
-    join_spectra(buffer[0], buffer[2], static_cast<int>(shape.width), buffer[1]);
-    pass.transform.run(buffer[1], buffer[0]);
-    for_each_sample(shape, channel,
-                    [line = buffer[0], first = output.row<float>(y),
-                     second = output.row<float>(next)](auto x, auto sample) {
-                      second[sample] = line[x].imag();
-                      first[sample] = line[x].real();
-                    });
+  const int channels = shape.channels;
+  share(shape.height, 2, pass.threads, [&](int top, int end) {
+    // A line for each channel of two rows, and one more.
+    const Buffer buffer(2 * channels + 1, pass.transform.room());
+    Complex64* joined = buffer[2 * channels];
+    for (int y = top; y < end; y += 2) {
+      // An odd last row is paired with itself.
+      const int rows[] = {y, std::min(y + 1, end - 1)};
+      for (int line = 0; line < 2 * channels; ++line) {
+        const int row = rows[line % 2];
+        read_bins(pass.input, row, line / 2, buffer[line]);
+        read_bins(last_column, row, line / 2, buffer[line] + pass.input.shape.width);
+      }
+      for (int channel = 0; channel < channels; ++channel) {
+        Complex64* line = buffer[2 * channel];
+        join_spectra(line, buffer[2 * channel + 1], static_cast<int>(shape.width), joined);
+        pass.transform.run(joined, line);
+        for_each_sample(shape, channel,
+                        [line, first = output.row<float>(rows[0]),
+                         second = output.row<float>(rows[1])](auto x, auto sample) {
+                          second[sample] = line[x].imag();
+                          first[sample] = line[x].real();
+                        });
+      }
+    }
   });
 }
 
 void ColumnBlock::store(const View& output, float scale) const {
-  walk_down(output, first, columns, [*this, scale](Complex* row, int y) {
+  walk_down(output, first, columns, [*this, scale](Complex64* row, int y) {
     for (int column = 0; column < columns; ++column) row[column] = at(column, y) * scale;
   });
 }
@@ -171,13 +169,13 @@ void transform_columns(const Pass& pass, const std::function<void(const ColumnBl
     for (int x = first; x < end; x += kColumns) {
       const int columns = std::min(kColumns, end - x);
       walk_down(pass.input, x, columns,
-                [columns, lines = buffer[1], stride = buffer.stride()](const Complex* row, int y) {
+                [columns, lines = buffer[1], stride = buffer.pitch()](const Complex64* row, int y) {
                   for (int column = 0; column < columns; ++column)
                     lines[column * stride + y] = row[column];
                 });
       for (int column = 0; column < columns; ++column)
         pass.transform.run(buffer[column + 1], buffer[column]);
-      use({buffer[0], buffer.stride(), x, columns});
+      use({buffer[0], buffer.pitch(), x, columns});
     }
   });
 }

@@ -23,19 +23,20 @@ void widen_to_complex(const ConstView& pixels, const View& output);
 
 /// From real or complex pixels.
 void rows_to_complex(const Pass& pass, const View& output);
-/// From real pixels to the first half of each row's spectrum, and back.
+/// From real pixels to the first half of each row's spectrum.
 void rows_to_half(const Pass& pass, const View& output);
-void rows_from_half(const Pass& pass, const View& output);
+/// And back. The input lacks the half's last column, and each of its rows may lie in the output's.
+void rows_from_half(const Pass& pass, const ConstView& last_column, const View& output);
 
 /// Adjacent columns, transformed. They are counted in samples: channels are simply more columns.
 struct ColumnBlock {
   /// Two cache lines of each row.
   static constexpr int kMaxColumns = 16;
 
-  const Complex& at(int column, int y) const { return lines[column * stride + y]; }
+  const Complex64& at(int column, int y) const { return lines[column * stride + y]; }
   void store(const View& output, float scale) const;
 
-  const Complex* lines;
+  const Complex64* lines;
   std::int64_t stride;
   int first;
   int columns;
