@@ -101,7 +101,7 @@ std::vector<Case> fixed_cases() {
                              {31, 31, real, float32, frame, 13},
                              {127, 127, real, float32, {3841, 2160}},
                              {127, 127, real, float32, frame, 13},
-                             {45, 71, real, uint8, {2999, 1777, 3}, 5},
+                             {45, 71, real, float32, {2999, 1777, 3}, 5},
                              {127, 127, wide},
                              {31, 31, wide, uint16},
                              {9, 9, gaussian, float32},

@@ -62,11 +62,13 @@ std::vector<Operation> operations() {
   }
   for (const Shape& shape : {kFrame, {256, 256}, {256, 256, 1, 64}})
     all.push_back({"phase_correlate", {uint8, shape}});
-  const Format formats[] = {{uint8, kFrame},          {uint8, kColour}, {uint8, kOdd},
-                            {uint8, {3841, 2161, 3}}, {uint8, kBatch},  {uint8, {63, 63, 1, 2048}},
-                            {uint8, {256, 256}},      {uint16, kFrame}, {float32, kFrame},
-                            {float32, kColour},       {float32, kOdd},  {complex64, kFrame},
-                            {complex128, kFrame}};
+  const Format formats[] = {{uint8, kFrame},     {uint8, kColour},
+                            {uint8, kOdd},       {uint8, {3841, 2161, 3}},
+                            {uint8, kBatch},     {uint8, {63, 63, 1, 2048}},
+                            {uint8, {256, 256}}, {uint8, {255, 255, 1, 128}},
+                            {uint16, kFrame},    {float32, kFrame},
+                            {float32, kColour},  {float32, kOdd},
+                            {complex64, kFrame}, {complex128, kFrame}};
   for (const Format& format : formats) {
     all.push_back({"fftshift", format});
     all.push_back({"repeat", format, 2, 2});

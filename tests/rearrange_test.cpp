@@ -49,7 +49,7 @@ void check_moves(Device device, Random& random, const Format& format, const Plan
 void for_each_format(Random& random, auto check) {
   for (const PixelType type : kOneOfEachSize) {
     for (int channels = 1; channels <= kMaxChannels; ++channels) {
-      for (const int width : {1, 2, 7, 32, 61, random.between(64, 200)})
+      for (const int width : {1, 2, 7, 32, 61, random.between(64, 200), random.between(256, 300)})
         check(Format{type,
                      {width, random.one_of({1, 2, 5, 19, 70}), channels, random.between(1, 2)}});
     }

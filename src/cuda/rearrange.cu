@@ -4,6 +4,9 @@
 // apart, so that they are aligned alike: the thread finds a chunk's sources once, and has the loads
 // of all four in flight together. Where everything is whole words, it gathers words. Otherwise it
 // loads the 16 bytes that hold a chunk's sources, and permutes them. Memory limits the speed.
+//
+// Where short rows have ragged ends, most chunks would be partial. A thread then moves single
+// units.
 #include <cstdint>
 #include <numeric>
 
@@ -18,6 +21,9 @@ constexpr int kThreads = 256;
 constexpr int kRows = 4;
 constexpr int kChunkBytes = 16;
 constexpr int kChunkWords = 4;
+/// The units below which a row is short, and the rows that a thread then takes.
+constexpr int kShortUnits = 256;
+constexpr int kShortRows = 8;
 /// Larger pixels have samples of 4 bytes or more, and so move as words.
 constexpr int kMaxPermutedPixel = 8;
 
@@ -209,6 +215,29 @@ __global__ void __launch_bounds__(kThreads, 4)
   }
 }
 
+template <class Unit>
+__global__ void __launch_bounds__(kThreads)
+    short_rows_kernel(const __grid_constant__ Arguments job) {
+  const auto index = static_cast<int>(blockIdx.x * kThreads + threadIdx.x);
+  const Place place = job.tiling.place(index);
+  follow_previous_kernel();
+  if (index >= job.tiling.count) return;
+  const std::uint8_t* column =
+      job.input.row(place.image, 0) + job.across.source(place.x) * sizeof(Unit);
+  const int last = job.output.height - 1;
+  Unit values[kShortRows];
+#pragma unroll
+  for (int i = 0; i < kShortRows; ++i) {
+    values[i] = *reinterpret_cast<const Unit*>(column + job.down.source(min(place.y + i, last)) *
+                                                            job.input.row_stride);
+  }
+  std::uint8_t* to = job.output.row(place.image, place.y) + place.x * sizeof(Unit);
+#pragma unroll
+  for (int i = 0; i < kShortRows; ++i, to += job.output.row_stride) {
+    if (place.y + i <= last) *reinterpret_cast<Unit*>(to) = values[i];
+  }
+}
+
 /// Whether every row starts and ends on a multiple.
 template <class Byte>
 bool is_aligned(const Rows<Byte>& rows, std::int64_t row_bytes, int multiple) {
@@ -238,14 +267,18 @@ void launch_in_units(const Gpu& gpu, const Rearrangement& job, const Stream& str
                          {threads, 1, 1},
                          is_aligned(input, job.input.row_bytes(), 4) ? 0 : 3,
                          {}};
+  const bool is_ragged = !is_aligned(output, row_bytes, kChunkBytes) || arguments.margin > 0 ||
+                         (kUnitBytes == 1 && arguments.across.roll % kChunkBytes != 0);
+  const bool is_short = is_ragged && arguments.units < kShortUnits;
+  if (is_short) arguments.tiling = {{arguments.units, shape.height, 1, shape.batch}, 1, kShortRows};
   if (kUnitBytes == 1 && job.across.copies > 1) {
     for (int phase = 0; phase < job.pixel_bytes(); ++phase) {
       for (std::uint64_t i = 0; i < kChunkBytes; ++i)
         arguments.cycles[phase] |= (phase + i) % job.pixel_bytes() << 4 * i;
     }
   }
-  launch(rearrange_kernel<Unit>, {divide_up(arguments.tiling.count, kThreads), kThreads, 0}, gpu,
-         stream, arguments);
+  launch(is_short ? short_rows_kernel<Unit> : rearrange_kernel<Unit>,
+         {divide_up(arguments.tiling.count, kThreads), kThreads, 0}, gpu, stream, arguments);
 }
 
 }  // namespace
