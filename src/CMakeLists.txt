@@ -5,9 +5,9 @@ add_library(pixkern_objects OBJECT
   ops/correlate.cpp ops/devices.cpp ops/fourier.cpp ops/named_filters.cpp ops/offload.cpp
   ops/phase_correlate.cpp ops/rearrange.cpp
   cpu/backend.cpp cpu/bilateral.cpp cpu/bilateral_kernels.cpp cpu/box.cpp cpu/correlate.cpp
-  cpu/fft_choice.cpp cpu/fft_correlate.cpp cpu/fft_kernels.cpp cpu/fftw.cpp cpu/line_transform.cpp
-  cpu/parallel.cpp cpu/phase.cpp cpu/rearrange.cpp cpu/row_kernels.cpp cpu/row_plan.cpp
-  cpu/tiles.cpp cpu/transform.cpp cpu/transform_passes.cpp cpu/weight_table.cpp
+  cpu/fft_choice.cpp cpu/fft_correlate.cpp cpu/fft_inspect.cpp cpu/fft_kernels.cpp cpu/fftw.cpp
+  cpu/line_transform.cpp cpu/parallel.cpp cpu/phase.cpp cpu/rearrange.cpp cpu/row_kernels.cpp
+  cpu/row_plan.cpp cpu/tiles.cpp cpu/transform.cpp cpu/transform_passes.cpp cpu/weight_table.cpp
   cuda/band_plan.cpp cuda/choice.cpp cuda/fft/plan.cpp
   io/file.cpp io/io.cpp io/jpeg.cpp io/npy.cpp io/orientation.cpp io/png.cpp io/pnm.cpp)
 set_target_properties(pixkern_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -24,8 +24,8 @@ target_compile_definitions(pixkern_highway INTERFACE HWY_WANT_AVX3_DL "HWY_DISAB
 target_link_libraries(pixkern_objects PRIVATE pixkern_highway)
 
 # Lets the compiler turn saturation into vector code.
-set_source_files_properties(cpu/bilateral_kernels.cpp cpu/fft_kernels.cpp cpu/row_kernels.cpp
-                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(cpu/bilateral_kernels.cpp cpu/fft_inspect.cpp cpu/fft_kernels.cpp
+                            cpu/row_kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 if(PIXKERN_HAS_CUDA)
   target_sources(pixkern_objects PRIVATE
@@ -33,8 +33,8 @@ if(PIXKERN_HAS_CUDA)
     cuda/bilateral_gathered.cu cuda/bilateral_paired.cu cuda/box.cu cuda/cufft.cpp cuda/gpu.cpp
     cuda/lanes.cpp cuda/phase.cu cuda/rearrange.cu cuda/resident.cpp cuda/tiled.cu cuda/transfer.cu
     cuda/transform.cpp cuda/upload.cu
-    cuda/fft/correlate.cpp cuda/fft/fused.cu cuda/fft/passes.cu cuda/fft/repair.cu
-    cuda/fft/spectrum.cu)
+    cuda/fft/correlate.cpp cuda/fft/fused.cu cuda/fft/inspect.cu cuda/fft/passes.cu
+    cuda/fft/repair.cu cuda/fft/spectrum.cu)
   target_link_libraries(pixkern_objects PRIVATE CUDA::cudart_static)
   # Unrolled machine code shrinks by half.
   target_compile_options(pixkern_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)

@@ -14,14 +14,32 @@ namespace {
 PIXKERN_ON_EACH_DEVICE(FftGuard);
 
 /// What `auto` gives where it takes the transform.
-Pixels transformed(const Pixels& input, const Kernel& kernel, Device device) {
+Pixels transformed(const Pixels& input, const Kernel& kernel, Device device,
+                   const FilterOptions& options = {}) {
   const Image pixels = image_of(input, device);
-  Image output(kFloat, input.shape, device);
-  const FilterOptions options;
+  const Format result = plan_correlate(pixels.format(), kernel, options).result;
+  Image output(options.dtype.value_or(kFloat), result.shape, device);
   const Correlation job =
       plan_correlation(stencil_of(kernel, Direction::correlate), pixels, output, options);
   EXPECT_TRUE(backend_for(device).try_correlate(job, Algorithm::fft));
   return pixels_of(output);
+}
+
+Table disc_of(int radius) {
+  Table disc = filled(2 * radius + 1, 2 * radius + 1, 0);
+  for (int y = -radius; y <= radius; ++y) {
+    for (int x = -radius; x <= radius; ++x)
+      disc[y + radius][x + radius] = std::hypot(x, y) <= radius ? 0.5 : 0;
+  }
+  return disc;
+}
+
+void paint(Pixels& pixels, int left, int top, int width, int height, double value) {
+  const Shape& shape = pixels.shape;
+  for (int y = top; y < top + height; ++y) {
+    std::fill_n(pixels.samples.begin() + (y * shape.width + left) * shape.channels,
+                width * shape.channels, static_cast<float>(value));
+  }
 }
 
 TEST_P(FftGuard, WildSamplesTouchOnlyTheirWindows) {
@@ -96,11 +114,7 @@ TEST_P(FftGuard, ASaturatedBlockOfIntegersStaysOutOfFloatResults) {
 // Masks are dilated so, and weights for a normalised blur.
 TEST_P(FftGuard, ABlurOfZerosIsZero) {
   for (const int radius : {7, 50}) {
-    Table disc = filled(2 * radius + 1, 2 * radius + 1, 0);
-    for (int y = -radius; y <= radius; ++y) {
-      for (int x = -radius; x <= radius; ++x)
-        disc[y + radius][x + radius] = std::hypot(x, y) <= radius ? 0.5 : 0;
-    }
+    const Table disc = disc_of(radius);
     for (const auto& [type, value] :
          {std::pair(kFloat, 1), {kFloat, -1}, {PixelType::uint8, 255}}) {
       Pixels mask = flat({500, 400}, 0, type);
@@ -140,6 +154,121 @@ TEST_P(FftGuard, AFaintStarBesideABrightOneKeepsItsLight) {
   stars.samples[50 * 300 + 110] = 1;
   const Pixels result = transformed(stars, blur(random, 63, 63, false), device());
   EXPECT_NEAR(result.samples[50 * 300 + 110] * 63 * 63, 1, 0.4);
+}
+
+TEST_P(FftGuard, AHotPixelErasesNoFaintObject) {
+  Pixels counts = flat({200, 200}, 0, kFloat);
+  paint(counts, 0, 0, 20, 20, 1);
+  paint(counts, 60, 60, 1, 1, 1);
+  paint(counts, 5, 5, 1, 1, 4000);
+  const auto is_lit = [](double sample) { return sample > 0; };
+  EXPECT_TRUE(std::ranges::equal(
+      transformed(counts, disc_of(10), device()).samples,
+      correlated(counts, disc_of(10), device(), {.method = Method::direct}).samples, {}, is_lit,
+      is_lit));
+}
+
+// No cell holds the faint row without a loud one.
+TEST_P(FftGuard, AFaintRowBetweenLoudOnesAndZerosKeepsItsLight) {
+  for (int edge = 100; edge < 108; ++edge) {
+    Pixels input = flat({300, 300}, 0, kFloat);
+    paint(input, 0, 0, 300, edge, 1e5);
+    paint(input, 0, edge, 300, 1, 0.01);
+    Table taps = filled(21, 21, 1);
+    taps[10][10] = -1;
+    EXPECT_NEAR(transformed(input, taps, device()).samples[(edge + 10) * 300 + 150], 0.21, 1e-6)
+        << edge;
+  }
+}
+
+/// Ground with rectangles of zeros, NaN and far smaller values, and specks of NaN in one channel.
+Pixels patchwork(Random& random, const Shape& shape, PixelType type) {
+  const bool is_real = type == kFloat;
+  Pixels pixels =
+      noise(random, shape, type == PixelType::uint16 ? 0 : random.one_of({0, -30000}), 30000);
+  pixels.type = type;
+  const auto width = static_cast<int>(shape.width);
+  const auto height = static_cast<int>(shape.height * shape.batch);
+  for (int count = random.between(1, 5); count > 0; --count) {
+    const int x = random.between(0, 1) * random.between(0, width - 1);
+    const int y = random.between(0, height - 1);
+    paint(pixels, x, y, random.between(1, width - x), random.between(1, height - y),
+          random.one_of({0.0, 0.0, 0.0, is_real ? 1e-4 : 1, is_real ? std::nan("") : 0}));
+  }
+  for (int count = is_real ? random.between(0, 3) : 0; count > 0; --count)
+    pixels.samples[random.between(0, static_cast<int>(shape.samples()) - 1)] = std::nan("");
+  if (!is_real)
+    std::ranges::transform(pixels.samples, pixels.samples.begin(),
+                           [](double x) { return std::trunc(x); });
+  return pixels;
+}
+
+// The bound is that of each window's own samples, so windows of zeros must give 0.
+TEST_P(FftGuard, EachWindowOfAPatchworkIsAsDirectSumsGiveIt) {
+  Random random(17);
+  for (int round = 0; round < 120; ++round) {
+    const int width = round % 10 == 0 ? random.between(200, 420) : random.between(7, 60);
+    const int height = round % 10 == 1 ? random.between(200, 420) : random.between(7, 40);
+    const Shape shape = {width + random.between(0, 400), height + random.between(0, 300),
+                         random.between(1, 4), random.between(1, 2)};
+    const Pixels input =
+        patchwork(random, shape,
+                  random.one_of({kFloat, kFloat, kFloat, PixelType::uint16, PixelType::int16}));
+    const KernelOptions placed = {
+        .anchor = Anchor{random.between(0, width - 1), random.between(0, height - 1)}};
+    const double lowest = random.one_of({0.1, -1.0});
+    Table taps(height);
+    std::ranges::generate(taps, [&] { return random.reals(width, lowest, 1); });
+    const Kernel kernel = round % 3 == 0
+                              ? Kernel::separable(taps[0], random.reals(height, lowest, 1), placed)
+                              : Kernel(taps, placed);
+    FilterOptions options = {.border = kBorders[random.between(0, 4)],
+                             .extent = random.one_of({Extent::same, Extent::valid, Extent::full}),
+                             .dtype = kFloat};
+    const Pixels result = transformed(input, kernel, device(), options);
+    options.method = Method::direct;
+    const Pixels expected = correlated(input, kernel, device(), options);
+    Pixels magnitudes = input;
+    for (double& sample : magnitudes.samples) sample = std::abs(sample);
+    const Pixels totals =
+        correlated(magnitudes, Kernel(filled(width, height, 1), placed), device(), options);
+    for (std::size_t i = 0; i < result.samples.size(); ++i) {
+      const double error = std::abs(result.samples[i] - expected.samples[i]);
+      const double peak = std::min(4096 * totals.samples[i], 30000.0);
+      ASSERT_TRUE(std::isnan(expected.samples[i]) ? std::isnan(result.samples[i])
+                                                  : error <= 2e-6 * width * height * peak)
+          << "round " << round << " at " << i << ": " << result.samples[i] << " for "
+          << expected.samples[i];
+    }
+  }
+}
+
+TEST_P(FftGuard, ANaNGivesZerosInIntegers) {
+  Random random(18);
+  Pixels input = flat({400, 300, 3}, 9, kFloat);
+  input.samples[(150 * 400 + 200) * 3 + 1] = std::nan("");
+  for (const Method method : {Method::automatic, Method::fft}) {
+    const Pixels result = transformed(input, blur(random, 41, 31, false), device(),
+                                      {.dtype = PixelType::uint8, .method = method});
+    EXPECT_EQ(std::ranges::count(result.samples, 0), 41 * 31);
+    EXPECT_EQ(std::ranges::count(result.samples, 9), 400 * 300 * 3 - 41 * 31);
+  }
+}
+
+// Direct sums would differ from the transform's in their last bits.
+TEST_P(FftGuard, NaNsAndSignedSamplesBesideZerosSpoilNothing) {
+  Random random(19);
+  Pixels input = noise(random, {600, 400}, -1, 1);
+  paint(input, 300, 200, 5, 5, 0);
+  Pixels holed = input;
+  paint(holed, 300, 200, 5, 5, std::nan(""));
+  for (const Kernel& kernel : {Kernel(disc_of(31)), Kernel(random.table(63, 63, -9, 9))}) {
+    Pixels expected =
+        transformed(input, kernel, device(), {.border = Border::constant, .method = Method::fft});
+    paint(expected, 300 - 31, 200 - 31, 67, 67, std::nan(""));
+    EXPECT_TRUE(
+        same_pixels(transformed(holed, kernel, device(), {.border = Border::constant}), expected));
+  }
 }
 
 // Were they summed directly, the two methods would differ in their last bits.

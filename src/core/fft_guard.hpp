@@ -1,10 +1,12 @@
 // Keeps a transform's rounding errors from showing, on every back end.
 //
 // Those errors are relative to a tile's largest sample, and reach all its outputs. They show where
-// a window holds only far smaller samples, or zeros. Such a window leaves two traces: a quiet cell
-// of 2x2 samples, and a faint output. A tile with both is spoiled, and is summed again directly.
+// a window holds only far smaller samples, or zeros. Such a window leaves two traces that are cheap
+// to find: a quiet cell of 2x2 samples, and a faint output. A tile with both is suspect, and an
+// Inspector then judges each of its windows. So is a tile with a NaN, which is transformed as a 0.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -25,42 +27,85 @@ struct Survey {
     return bits & ~kSign;
   }
 
-  PIXKERN_PORTABLE void add_cell(std::uint32_t magnitude) {
-    add({magnitude, magnitude, magnitude - 1, 0, smaller(magnitude, 1)});
-  }
+  PIXKERN_PORTABLE void add_cell(std::uint32_t magnitude) { add({magnitude, magnitude}); }
 
   PIXKERN_PORTABLE void add(const Survey& other) {
     loudest = larger(loudest, other.loudest);
-    quietest = smaller(quietest, other.quietest);
-    below_audible = smaller(below_audible, other.below_audible);
+    quietest = quietest < other.quietest ? quietest : other.quietest;
     highest_bits = larger(highest_bits, other.highest_bits);
-    audible_cells += other.audible_cells;
+    is_suspect |= other.is_suspect;
+  }
+
+  PIXKERN_PORTABLE float peak() const {
+    float value = 0;
+    std::memcpy(&value, &loudest, sizeof value);
+    return value;
   }
 
   PIXKERN_PORTABLE static std::uint32_t larger(std::uint32_t a, std::uint32_t b) {
     return a > b ? a : b;
   }
-  PIXKERN_PORTABLE static std::uint32_t smaller(std::uint32_t a, std::uint32_t b) {
-    return a < b ? a : b;
-  }
 
   std::uint32_t loudest = 0;
   std::uint32_t quietest = ~kSign;
-  /// One less than the quietest cell that is not 0.
-  std::uint32_t below_audible = ~kSign;
   std::uint32_t highest_bits = 0;
-  std::uint32_t audible_cells = 0;
-  /// Set once the outputs are known.
-  std::uint32_t has_faint_output = 0;
+  std::uint32_t is_suspect = 0;
 };
 
-/// Outputs in this rectangle that are below `level` are faint.
-struct Faintness {
-  float level = 0;
-  int left = 0;
-  int top = 0;
-  int right = kHighest<int>;
-  int bottom = kHighest<int>;
+/// The kinds of sample. Each word has a bit for each of several windows: whether it holds one.
+struct alignas(16) Kinds {
+  PIXKERN_PORTABLE void add(const Kinds& other) {
+    high |= other.high;
+    low |= other.low;
+    weak |= other.weak;
+    nan |= other.nan;
+  }
+
+  /// The transform's errors are small beside a loud sample, which is high or low by its sign.
+  unsigned high;
+  unsigned low;
+  /// Not 0, but it may add too little to an output to be told from those errors, even if it is
+  /// loud.
+  unsigned weak;
+  unsigned nan;
+};
+
+/// What becomes of those windows' outputs. The rest stay.
+struct Verdicts {
+  /// `doubtful` has the bits of the outputs that an Inspector doubts.
+  PIXKERN_PORTABLE Verdicts(const Kinds& kinds, unsigned doubtful) : nan(kinds.nan) {
+    // Loud samples of both signs may cancel, and leave direct sums as doubtful.
+    const unsigned sound = (kinds.high & kinds.low) | ((kinds.high | kinds.low) & ~doubtful);
+    zero = ~(sound | nan | kinds.weak);
+    sum_again = ~(sound | nan) & kinds.weak;
+  }
+
+  template <class Pixel>
+  PIXKERN_PORTABLE static Pixel nan_as() {
+    if constexpr (std::is_floating_point_v<Pixel>) return NAN;
+    return 0;
+  }
+
+  unsigned nan;
+  unsigned zero;
+  unsigned sum_again;
+};
+
+/// The levels by which a suspect tile's samples and outputs are judged.
+struct Inspector {
+  /// `windows` has the bits of those that hold the sample.
+  PIXKERN_PORTABLE Kinds kinds_of(float sample, unsigned windows) const {
+    const bool is_weak = sample != 0 && std::abs(sample) < least_strong;
+    return {sample >= least_loud ? windows : 0, sample <= -least_loud ? windows : 0,
+            is_weak ? windows : 0, std::isnan(sample) ? windows : 0};
+  }
+
+  PIXKERN_PORTABLE bool doubts(float output) const { return std::abs(output) < least_trusted; }
+
+  float least_loud = 0;
+  float least_strong = 0;
+  /// It is 0 unless the outputs are floats.
+  float least_trusted = 0;
 };
 
 class Guard {
@@ -71,38 +116,40 @@ class Guard {
         is_exact_(job.is_exact()),
         has_negative_taps_(job.taps.lowest < 0),
         heeds_quiet_(may_spoil && job.method != Method::fft),
-        weight_(static_cast<float>(job.taps.weight / job.early_divisor())),
-        window_cells_(static_cast<std::uint32_t>(job.taps.area() / 4)) {
-    // Direct sums of a separable kernel are cheap, and errors are larger under a sharp one.
-    may_cut_ = heeds_quiet_ && !job.taps.separable() && 32 * job.taps.peak() <= job.taps.weight;
-    may_cut_ &= weight_ < 0x1p60F;  // Or the cut itself could overflow.
-    centred_.left = -job.left - job.taps.width / 2;
-    centred_.top = -job.top - job.taps.height / 2;
-    centred_.right = centred_.left + static_cast<int>(job.input.shape.width);
-    centred_.bottom = centred_.top + static_cast<int>(job.input.shape.height);
+        weight_(static_cast<float>(job.taps.weight / job.early_divisor())) {
+    if (has_negative_taps_ || job.output.type != PixelType::float32) return;
+    // A blur must give 0 where its samples lie only under taps of 0. Direct sums of a separable one
+    // are cheap, so its faint fringe is redone too.
+    const Taps& taps = job.taps;
+    const double doubt = taps.separable() ? 0x1p-16 : taps.lowest == 0 ? 0x1p-20 : 0;
+    trusted_share_ = doubt * taps.weight / taps.divisor;
+    // Under the least tap, a strong sample passes the doubt by more than the error bound.
+    strong_share_ = static_cast<float>(
+        std::clamp(4 * doubt * taps.weight / taps.least_magnitude, double{kLoudShare}, 2.0));
   }
 
-  /// The level is 0 where no cell is quiet.
-  PIXKERN_PORTABLE Faintness faintness(const Survey& survey) const {
-    if (!heeds_quiet_) return {};
-    if (has_outlier(survey)) return {0x1p-11F * largest_sum(survey)};
-    // A blur of zeros must be 0. Outputs whose windows are mostly border are faint by nature.
-    Faintness beside_zeros = centred_;
-    if (survey.quietest == 0 && !has_negative_taps_ && !cuts_noise(survey))
-      beside_zeros.level = 0x1p-16F * largest_sum(survey);
-    return beside_zeros;
+  /// A sum below this makes its tile suspect.
+  PIXKERN_PORTABLE float faint_level(const Survey& survey) const {
+    const bool has_quiet_cell = survey.loudest > survey.quietest + (kRangeBits << kExponentShift);
+    return heeds_quiet_ && has_quiet_cell ? 2 * kLoudShare * weight_ * survey.peak() : 0;
   }
 
+  /// Whether all of the tile must be summed again.
   PIXKERN_PORTABLE bool is_spoiled(const Survey& survey) const {
     const bool is_unsafe = survey.loudest > kOne + kSafeRange || survey.loudest < kOne - kSafeRange;
-    return may_spoil && survey.loudest != 0 && (is_unsafe || survey.has_faint_output != 0);
+    return may_spoil && survey.loudest != 0 && is_unsafe;
   }
 
-  /// Sums up to this are 0 but for their errors.
-  template <class Real>
-  PIXKERN_PORTABLE Real floor_for(const Survey& survey) const {
-    if (is_signed(survey)) return -INFINITY;
-    return cuts_noise(survey) ? 0x1p-20F * largest_sum(survey) : 0;
+  /// For a suspect tile, or several that are taken as one.
+  PIXKERN_PORTABLE Inspector inspector(const Survey& survey) const {
+    if (!heeds_quiet_) return {};
+    const float peak = survey.peak();
+    return {kLoudShare * peak, strong_share_ * peak, static_cast<float>(trusted_share_ * peak)};
+  }
+
+  /// No true sum is below this.
+  PIXKERN_PORTABLE float floor_for(const Survey& survey) const {
+    return has_negative_taps_ || survey.highest_bits > Survey::kSign ? -INFINITY : 0;
   }
 
   /// Takes from a sum the error that is known to be one.
@@ -122,43 +169,19 @@ class Guard {
  private:
   static constexpr int kExponentShift = 23;
   static constexpr std::uint32_t kOne = 127 << kExponentShift;
-  /// A tile may span 12 bits, as a photograph in linear light does.
-  static constexpr std::uint32_t kWidestRange = 12 << kExponentShift;
-  /// Zeros have no scale. From here on, the errors among them approach 1.
-  static constexpr std::uint32_t kLoudBesideZeros = kOne + (20 << kExponentShift);
+  /// What a tile may span, as a photograph in linear light does.
+  static constexpr std::uint32_t kRangeBits = 12;
+  static constexpr float kLoudShare = 1.0F / (1 << kRangeBits);
   /// Within 2^60 of 1, no sum overflows or loses bits to denormals.
   static constexpr std::uint32_t kSafeRange = 60 << kExponentShift;
-
-  PIXKERN_PORTABLE float largest_sum(const Survey& survey) const {
-    float loudest = 0;
-    std::memcpy(&loudest, &survey.loudest, sizeof loudest);
-    return weight_ * loudest;
-  }
-
-  PIXKERN_PORTABLE bool is_signed(const Survey& survey) const {
-    return has_negative_taps_ || survey.highest_bits > Survey::kSign;
-  }
-
-  PIXKERN_PORTABLE static bool has_outlier(const Survey& survey) {
-    return survey.loudest > survey.below_audible + 1 + kWidestRange ||
-           (survey.quietest == 0 && survey.loudest > kLoudBesideZeros);
-  }
-
-  /// The black ground of a picture gets its zeros by a cut at half the error bound, and needs no
-  /// direct sums. That would cut too much from a few points of light.
-  PIXKERN_PORTABLE bool cuts_noise(const Survey& survey) const {
-    return may_cut_ && survey.quietest == 0 && survey.audible_cells >= window_cells_ &&
-           !is_signed(survey) && !has_outlier(survey);
-  }
 
   bool is_exact_;
   bool has_negative_taps_;
   bool heeds_quiet_;
-  bool may_cut_;
   float weight_;
-  std::uint32_t window_cells_;
-  /// The outputs whose windows have their centres in the image.
-  Faintness centred_;
+  // Of a tile's peak.
+  float strong_share_ = kLoudShare;
+  double trusted_share_ = 0;
 };
 
 }  // namespace pixkern

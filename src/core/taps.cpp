@@ -79,6 +79,7 @@ TapSummary TapSummary::of(const double* taps, std::size_t count) {
     summary.weight += std::abs(tap);
     summary.lowest = std::min(summary.lowest, tap);
     summary.highest = std::max(summary.highest, tap);
+    if (tap != 0) summary.least_magnitude = std::min(summary.least_magnitude, std::abs(tap));
   }
   summary.whole = std::all_of(
       taps, taps + count, [](double tap) { return is_whole_within(tap, Kernel::kMaxWholeTap); });
@@ -115,6 +116,7 @@ Taps Taps::from_factors(Values row, Values column, int sets) {
     return factor.weight == 0 ? 1 : factor.weight / sets;
   };
   taps.weight = weight(across) * weight(down);
+  taps.least_magnitude = across.least_magnitude * down.least_magnitude;
   std::tie(taps.lowest, taps.highest) =
       std::minmax({across.lowest * down.lowest, across.lowest * down.highest,
                    across.highest * down.lowest, across.highest * down.highest});

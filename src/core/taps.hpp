@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
@@ -31,6 +32,8 @@ struct TapSummary {
   double weight = 0;
   double lowest = 0;
   double highest = 0;
+  /// Of those that are not 0.
+  double least_magnitude = INFINITY;
   /// Whether all are whole numbers within Kernel::kMaxWholeTap.
   bool whole = true;
 };

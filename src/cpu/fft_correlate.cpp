@@ -10,6 +10,7 @@
 
 #include "cpu/backend.hpp"
 #include "cpu/complex_plane.hpp"
+#include "cpu/fft_inspect.hpp"
 #include "cpu/fft_kernels.hpp"
 #include "cpu/fftw.hpp"
 #include "cpu/parallel.hpp"
@@ -89,24 +90,30 @@ class TileTransformer {
     while (std::ssize(desks_) < threads) desks_.emplace_back(tiling);
   }
 
-  /// Returns false if the tile is spoiled.
+  /// Returns false if the tile must be done again.
   bool run(const FftTile& tile) {
     const int inputs = y_.inputs_from(tile.y);
     const int pixels = columns_of(x_, tile);
     const int channels = job_.input.shape.channels;
-    const RowSource source(job_, {tile.image, tile.x * channels, tile.y, pixels * channels, 0});
-    share(inputs, [&](Desk& desk, int y) { load_rows(desk, source, tile.channel, y, inputs); });
-    Survey survey;
-    for (Desk& desk : desks_) survey.add(std::exchange(desk.survey, {}));
+    const Tile region = {tile.image, tile.x * channels, tile.y, pixels * channels,
+                         y_.outputs_from(tile.y)};
+    const RowSource source(job_, region);
+    const auto load = [&](bool clears_nans) {
+      share(inputs, [&](Desk& desk, int y) {
+        load_rows(desk, source, tile.channel, y, inputs, clears_nans);
+      });
+      return collect_surveys();
+    };
+    Survey survey = load(false);
+    const bool has_nan = std::isnan(survey.peak());
+    if (has_nan) survey = load(true);
     if (guard_.is_spoiled(survey)) return false;
 
     plane_.clear(round_up(inputs, kBlockLines), y_.length);
     share(x_.length, [&](Desk& desk, int x) { correlate_columns(desk, x); });
-    share(y_.outputs_from(tile.y),
-          [&](Desk& desk, int y) { store_rows(desk, tile, y, pixels, survey); });
-    bool is_sound = true;
-    for (Desk& desk : desks_) is_sound &= !std::exchange(desk.has_faint_output, false);
-    return is_sound;
+    share(region.rows, [&](Desk& desk, int y) { store_rows(desk, tile, y, pixels, survey); });
+    const bool is_suspect = collect_surveys().is_suspect != 0 || has_nan;
+    return !is_suspect || inspect(job_, region, tile.channel, guard_.inspector(survey));
   }
 
  private:
@@ -124,8 +131,13 @@ class TileTransformer {
     /// A row of both parts, as sums and as pixels.
     Rows<Real> buffers;
     Survey survey;
-    bool has_faint_output = false;
   };
+
+  Survey collect_surveys() {
+    Survey total;
+    for (Desk& desk : desks_) total.add(std::exchange(desk.survey, {}));
+    return total;
+  }
 
   /// Calls `take` with the first line of each block.
   void share(int lines, auto take) {
@@ -137,7 +149,8 @@ class TileTransformer {
     });
   }
 
-  void load_rows(Desk& desk, const RowSource& source, int channel, int top, int inputs) const {
+  void load_rows(Desk& desk, const RowSource& source, int channel, int top, int inputs,
+                 bool clears_nans) const {
     const int channels = job_.input.shape.channels;
     const int wanted = (x_.step + x_.length) * channels;
     const bool is_ready = std::is_same_v<Real, float> && job_.input.type == PixelType::float32 &&
@@ -152,8 +165,12 @@ class TileTransformer {
         row = samples;
       }
       const Real* first = static_cast<const Real*>(row) + channel;
-      kernels_.join(first, first + x_.step * channels, channels, x_.length,
-                    desk.rows.parts(line % 2));
+      Real* parts = desk.rows.parts(line % 2);
+      kernels_.join(first, first + x_.step * channels, channels, x_.length, parts);
+      if (clears_nans) {
+        std::transform(parts, parts + 2 * x_.length, parts,
+                       [](Real part) { return std::isnan(part) ? 0 : part; });
+      }
       prefetch(source.upcoming(top + line + kRowsAhead), source.samples);
       transforms_.rows_forward->run(desk.rows[line % 2], plane_[top + line]);
       if (guard_.needs_survey && line % 2 == 1)
@@ -169,10 +186,8 @@ class TileTransformer {
 
   void store_rows(Desk& desk, const FftTile& tile, int top, int pixels,
                   const Survey& survey) const {
-    const auto floor = guard_.floor_for<Real>(survey);
-    const Faintness faint = guard_.faintness(survey);
-    const int first_watched = std::clamp(faint.left - tile.x, 0, pixels);
-    const int watched = std::min(faint.right - tile.x, pixels) - first_watched;
+    const Real floor = guard_.floor_for(survey);
+    const Real faint_level = guard_.faint_level(survey);
     const View& output = job_.output;
     const int channels = output.shape.channels;
     for (int y = top; y < std::min(top + kBlockLines, y_.outputs_from(tile.y)); ++y) {
@@ -181,8 +196,8 @@ class TileTransformer {
       transforms_.rows_inverse->run(plane_[y], desk.rows[0]);
       Real* sums = desk.buffers[0];
       kernels_.split(desk.rows.parts(0), x_.step, guard_, floor, sums, sums + x_.step);
-      if (faint.level > 0 && tile.y + y >= faint.top && tile.y + y < faint.bottom)
-        desk.has_faint_output |= kernels_.has_faint(sums + first_watched, watched, faint.level);
+      if (faint_level > 0 && kernels_.has_faint(sums, pixels, faint_level))
+        desk.survey.is_suspect = 1;
       with_pixel(output.type, [&]<class Pixel>(Pixel) {
         Pixel* to = output.row<Pixel>(tile.y + y, tile.image) + (tile.x * channels + tile.channel);
         auto* packed = channels == 1 ? to : reinterpret_cast<Pixel*>(desk.buffers[1]);
@@ -208,7 +223,7 @@ class TileTransformer {
 // NOLINTBEGIN(misc-no-recursion): it goes one level deep.
 void run_in_tiles(const Correlation& job, const FftChoice& choice);
 
-/// Does a spoiled tile again, with its other channels: in smaller tiles, or else directly.
+/// Does a tile again, with its other channels: in smaller tiles, or else directly.
 void repair(Correlation job, const FftTiling& tiling, const FftTile& tile) {
   job.input = job.input.images(tile.image, 1);
   job.output = job.output.images(tile.image, 1)

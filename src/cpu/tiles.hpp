@@ -50,6 +50,17 @@ class Rows {
   hwy::AlignedFreeUniquePtr<std::uint8_t[]> bytes_;
 };
 
+/// Calls `move(x, sample)` for one channel of a row. Grey is apart so that it becomes vector code.
+void for_each_sample(const Shape& shape, int channel, auto move) {
+  const std::int64_t width = shape.width;
+  const int channels = shape.channels;
+  if (channels == 1) {
+    for (std::int64_t x = 0; x < width; ++x) move(x, x);
+  } else {
+    for (std::int64_t x = 0; x < width; ++x) move(x, x * channels + channel);
+  }
+}
+
 /// A tile's part of a row, or of the nearest one that the image has.
 inline Upcoming upcoming(const ConstView& view, std::int64_t image, int y, int x) {
   const int size = size_of(view.type);

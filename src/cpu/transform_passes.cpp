@@ -21,17 +21,6 @@ void share(std::int64_t count, int unit, int threads, auto work) {
   });
 }
 
-/// Calls `move(x, sample)` for one channel of a row. Grey is apart so that it becomes vector code.
-void for_each_sample(const Shape& shape, int channel, auto move) {
-  const std::int64_t width = shape.width;
-  const int channels = shape.channels;
-  if (channels == 1) {
-    for (std::int64_t x = 0; x < width; ++x) move(x, x);
-  } else {
-    for (std::int64_t x = 0; x < width; ++x) move(x, x * channels + channel);
-  }
-}
-
 void read_bins(const ConstView& image, int y, int channel, Complex64* line) {
   for_each_sample(image.shape, channel, [line, row = image.row<Complex64>(y)](auto x, auto sample) {
     line[x] = row[sample];

@@ -34,15 +34,6 @@ __device__ inline unsigned warp_maximum(unsigned value) {
 #endif
 }
 
-__device__ inline unsigned warp_sum(unsigned value) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(~0U, value);
-#else
-  for (int mask = 1; mask < kWarpSize; mask *= 2) value += __shfl_xor_sync(~0U, value, mask);
-  return value;
-#endif
-}
-
 /// A warp's matrix of pixels, 16 by kDepth (16 or 32). For each 16 columns, lane 4g + t holds bytes
 /// 4t to 4t + 3 of row g, then of row g + 8.
 template <int kDepth>

@@ -37,9 +37,9 @@ __constant__ constexpr Twiddles<kWay, float, kSide, kPoints> kRowTwiddles;
 
 /// A cell is two of a thread's points, and those of its neighbour. Its rows are not adjacent, so it
 /// takes Fused::kLeastGuardedRows to be sure of holding one.
-__device__ Survey survey_of(const Points& points) {
+__device__ Survey survey_of(Points& points) {
   constexpr int kCellPoints = 2;
-  Survey survey;
+  Survey survey = clear_nans(points);
 #pragma unroll
   for (int first = 0; first < kPoints; first += kCellPoints) {
     unsigned cells[2] = {};

@@ -105,13 +105,13 @@ struct Arguments {
 /// The upper halves of a point's two magnitudes share a word, and pairs of rows meet in shared
 /// memory. Each warp writes its own part of the result.
 template <int kLength, class Real>
-__device__ __forceinline__ void survey_rows(const Complex<Real> (&points)[kPoints], int row,
-                                            int rank, Survey* warp_surveys) {
+__device__ __forceinline__ void survey_rows(Complex<Real> (&points)[kPoints], int row, int rank,
+                                            Survey* warp_surveys) {
   constexpr int kTeam = kLength / kPoints;
   // Rows that share a warp start in different banks.
   constexpr int kPitch = kLength + kTeam;
   auto* words = shared_memory<unsigned>();
-  Survey survey;
+  Survey survey = clear_nans(points);
 #pragma unroll
   for (int i = 0; i < kPoints; ++i) {
     words[row * kPitch + rank + i * kTeam] =

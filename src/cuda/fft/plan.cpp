@@ -62,8 +62,7 @@ Choice choose_tiles(const Correlation& job, int shared_bytes) {
     }
   }
   // A separable kernel's repair takes two launches.
-  if (job.taps.separable() && job.transform_may_show())
-    best.microseconds += 4 + 0.3 * best.tiling.down;
+  if (job.taps.separable() && job.transform_may_show()) best.microseconds += 4;
   return best;
 }
 

@@ -1,6 +1,5 @@
-// Sums directly where a survey has found a tile spoiled. The host does not know whether one is, so
-// this always runs: one wave of blocks, which look at all their tiles at once and mostly end there.
-#include "cuda/fft/steps.hpp"
+// Sums directly where an inspection has found damage.
+#include "cuda/fft/damage.cuh"
 #include "cuda/tiled_dense.cuh"
 #include "cuda/two_passes.cuh"
 
@@ -10,56 +9,30 @@ namespace {
 template <class Sum>
 using Form = dense::Tall<Sum, ResidentOperand>;
 
-struct Damage {
-  /// Whether a spoiled tile has outputs among these. They start at a sample, not a pixel.
-  __device__ bool touches(Place corner, int samples, int rows) const {
-    const int channels = tiling.channels;
-    const int width = 2 * tiling.x.step * channels;
-    const int first = corner.x / width * channels;
-    const int end = min((corner.x + samples - 1) / width + 1, tiling.across) * channels;
-    const int top = is_whole_columns ? 0 : corner.y / tiling.y.step;
-    const int bottom = is_whole_columns ? tiling.down : (corner.y + rows - 1) / tiling.y.step + 1;
-    bool is_touched = false;
-    for (int x = first; x < end; ++x) {
-      const Survey* column = surveys + corner.image * tiling.down * tiling.across * channels + x;
-#pragma unroll 8
-      for (int y = top; y < min(bottom, tiling.down); ++y)
-        is_touched |= guard.is_spoiled(column[y * tiling.across * channels]);
-    }
-    return is_touched;
-  }
-
-  FftTiling tiling;
-  const Survey* surveys;
-  Guard guard;
-  /// For row sums, which any output below or above them may need.
-  bool is_whole_columns;
-};
-
 template <class Sum>
 struct Arguments {
   dense::Arguments<Sum, ResidentOperand> dense;
   Damage damage;
+  /// Outputs this many rows above or below a tile, round a circle, may need its sums.
+  int reach;
 };
 
 template <class Sum>
 __global__ void __launch_bounds__(dense::kTileSamples, Form<Sum>::kBlocks)
     repair_kernel(const __grid_constant__ Arguments<Sum> arguments) {
   const Tiling& tiling = arguments.dense.tiling;
-  const auto blocks = static_cast<int>(gridDim.x);
+  const Damage& damage = arguments.damage;
+  const int reach = arguments.reach;
+  const int circle = damage.patches.down * kPatchRows;
+  const auto is_needed = [&](int index) {
+    Place corner = tiling.place(index);
+    corner.y += circle - reach;
+    return damage.touches(corner, tiling.tile_samples, tiling.tile_rows + 2 * reach);
+  };
   follow_previous_kernel();
-  for (auto first = static_cast<int>(blockIdx.x); first < tiling.count;
-       first += kWarpSize * blocks) {
-    const int index = first + lane_index() * blocks;
-    const bool is_damaged =
-        index < tiling.count &&
-        arguments.damage.touches(tiling.place(index), tiling.tile_samples, tiling.tile_rows);
-    for (unsigned left = __ballot_sync(~0U, is_damaged); left != 0; left &= left - 1) {
-      const int lane = __ffs(static_cast<int>(left)) - 1;
-      dense::correlate_tile<Sum, Form<Sum>>(arguments.dense, first + lane * blocks);
-      __syncthreads();
-    }
-  }
+  for_each_chosen(tiling.count, is_needed, [&](int index) {
+    dense::correlate_tile<Sum, Form<Sum>>(arguments.dense, index);
+  });
 }
 
 template <class Sum>
@@ -70,8 +43,12 @@ void run_pass(const Work& work, const Source<Sum>& source, const Sink<Sum>& sink
   arguments.taps.uploaded = taps;
   grid.blocks = std::min(grid.blocks, arguments.wave);
   arguments.wave = grid_size(arguments.tiling.count);  // Nothing is known to come next.
-  const Damage damage = {work.tiling, work.surveys, Guard(work.job), sink.type == kSums};
-  launch(repair_kernel<Sum>, grid, work.gpu, work.job.stream, Arguments<Sum>{arguments, damage});
+  const Damage damage(work);
+  // A row sum serves the windows over it, and those that a border folds onto it, in whole tiles.
+  const int served = 2 * work.job.taps.height + Form<Sum>::kRows + kPatchRows;
+  const int reach = sink.type == kSums ? std::min(served, damage.patches.down * kPatchRows) : 0;
+  launch(repair_kernel<Sum>, grid, work.gpu, work.job.stream,
+         Arguments<Sum>{arguments, damage, reach});
 }
 
 /// Calls `use` with a zero of the type in which the direct algorithm sums real products.

@@ -87,7 +87,7 @@ __global__ void combine_rows(const Combination all) {
 }  // namespace
 
 void make_spectrum(const Work& work) {
-  const auto& [gpu, job, tiling, spectrum, surveys] = work;
+  const auto& [gpu, job, tiling, spectrum, surveys, damage] = work;
   const auto run = [&](auto kernel, int count, int length, const auto& arguments) {
     launch(kernel, {divide_up(count, kThreads), kThreads, length * int{sizeof(Point)}}, work.gpu,
            work.job.stream, arguments);

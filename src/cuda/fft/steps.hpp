@@ -11,6 +11,10 @@
 
 namespace pixkern::cuda::fft {
 
+/// The output is inspected and repaired in such patches. They hold whole pixels of any channels.
+inline constexpr int kPatchSamples = 192;
+inline constexpr int kPatchRows = 32;
+
 struct Work {
   bool takes_doubles() const { return job.sum_type(Algorithm::fft) == SumType::float64; }
   /// Of the spectrum.
@@ -25,6 +29,8 @@ struct Work {
   void* spectrum;
   /// One for each tile, if the job's Guard needs them.
   Survey* surveys;
+  /// One for each patch: whether it must be summed again.
+  std::uint8_t* damage;
 };
 
 /// Fills `work.spectrum`.
@@ -33,9 +39,13 @@ void make_spectrum(const Work& work);
 void correlate_fused(const Work& work);
 void correlate_in_passes(const Work& work);
 
+std::int64_t count_patches(const Shape& output);
+/// Mends what it can under suspect tiles, and fills `work.damage`.
+void inspect(const Work& work);
+
 /// The bytes that `repair` needs on the GPU.
 std::vector<std::uint8_t> repair_taps(const Correlation& job);
-/// Sums the outputs of spoiled tiles again, directly.
+/// Sums the outputs of damaged patches again, directly.
 void repair(const Work& work, const void* taps);
 
 }  // namespace pixkern::cuda::fft

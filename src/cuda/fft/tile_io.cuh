@@ -167,23 +167,37 @@ __device__ __forceinline__ void load_points(const Tiles<Real>& tiles, const FftT
   });
 }
 
+/// Turns NaNs into zeros, and starts the survey of the points.
+template <class Real>
+__device__ __forceinline__ Survey clear_nans(Complex<Real> (&points)[kPoints]) {
+  // One instruction tests two samples. A false alarm costs only an inspection.
+  Real probe = 0;
+#pragma unroll
+  for (const auto& [re, im] : points) probe = fma(re, im, probe);
+  Survey survey;
+  if (!__any_sync(~0U, isnan(probe))) return survey;
+#pragma unroll
+  for (auto& point : points)
+    point = {isnan(point.re) ? 0 : point.re, isnan(point.im) ? 0 : point.im};
+  survey.is_suspect = 1;
+  return survey;
+}
+
 /// Whether any of the sums from (x, y) of a tile on is an output, and faint.
 template <Along kAlong, int kStep, class Real>
 __device__ __forceinline__ bool has_faint(const FftTiling& tiling, const FftTile& tile, int x,
-                                          int y, const Faintness& faint,
+                                          int y, float level,
                                           const Complex<Real> (&sums)[kPoints]) {
-  const int bottom = min(faint.bottom, tile.y + tiling.y.outputs_from(tile.y));
+  const int rows = tiling.y.outputs_from(tile.y);
   bool is_found = false;
 #pragma unroll
   for (int part = 0; part < 2; ++part) {
-    const int left = tile.x + part * tiling.x.step;
-    const int right = min(faint.right, left + tiling.x.outputs_from(left));
+    const int columns = tiling.x.outputs_from(tile.x + part * tiling.x.step);
 #pragma unroll
     for (int i = 0; i < kPoints; ++i) {
-      const int column = left + x + (kAlong == Along::row ? i * kStep : 0);
-      const int row = tile.y + y + (kAlong == Along::column ? i * kStep : 0);
-      is_found |= column >= faint.left && column < right && row >= faint.top && row < bottom &&
-                  abs(part == 0 ? sums[i].re : sums[i].im) < faint.level;
+      const bool is_output = x + (kAlong == Along::row ? i * kStep : 0) < columns &&
+                             y + (kAlong == Along::column ? i * kStep : 0) < rows;
+      is_found |= is_output && abs(part == 0 ? sums[i].re : sums[i].im) < level;
     }
   }
   return is_found;
@@ -197,10 +211,10 @@ __device__ __forceinline__ void store_points(const Tiles<Real>& tiles, unsigned 
                                              const Complex<Real> (&sums)[kPoints]) {
   const Sink<Real>& sink = tiles.sink;
   const FftTiling& tiling = tiles.tiling;
-  const Faintness faint = tiles.guard.faintness(survey);
-  if (faint.level > 0 && has_faint<kAlong, kStep>(tiling, tile, x, y, faint, sums))
-    tiles.surveys[index].has_faint_output = 1;
-  const auto floor = tiles.guard.template floor_for<Real>(survey);
+  const float faint_level = tiles.guard.faint_level(survey);
+  if (faint_level > 0 && has_faint<kAlong, kStep>(tiling, tile, x, y, faint_level, sums))
+    tiles.surveys[index].is_suspect = 1;
+  const Real floor = tiles.guard.floor_for(survey);
   const int rows = tiling.y.outputs_from(tile.y) - y;
   const int first_columns = tiling.x.outputs_from(tile.x) - x;
   const int second_columns = tiling.x.outputs_from(tile.x + tiling.x.step) - x;
@@ -230,9 +244,8 @@ __device__ __forceinline__ void store_points(const Tiles<Real>& tiles, unsigned 
 
 /// Gives each lane the survey of all the lanes.
 __device__ inline Survey of_warp(const Survey& own) {
-  return {warp_maximum(own.loudest), ~warp_maximum(~own.quietest),
-          ~warp_maximum(~own.below_audible), warp_maximum(own.highest_bits),
-          warp_sum(own.audible_cells)};
+  return {warp_maximum(own.loudest), ~warp_maximum(~own.quietest), warp_maximum(own.highest_bits),
+          warp_maximum(own.is_suspect)};
 }
 
 }  // namespace pixkern::cuda::fft
