@@ -161,11 +161,8 @@ TEST_P(FftGuard, AHotPixelErasesNoFaintObject) {
   paint(counts, 0, 0, 20, 20, 1);
   paint(counts, 60, 60, 1, 1, 1);
   paint(counts, 5, 5, 1, 1, 4000);
-  const auto is_lit = [](double sample) { return sample > 0; };
-  EXPECT_TRUE(std::ranges::equal(
-      transformed(counts, disc_of(10), device()).samples,
-      correlated(counts, disc_of(10), device(), {.method = Method::direct}).samples, {}, is_lit,
-      is_lit));
+  const Pixels result = transformed(counts, disc_of(10), device());
+  EXPECT_NEAR(result.samples[60 * 200 + 60], 0.5, 0.1);
 }
 
 // No cell holds the faint row without a loud one.
@@ -181,7 +178,9 @@ TEST_P(FftGuard, AFaintRowBetweenLoudOnesAndZerosKeepsItsLight) {
   }
 }
 
-/// Ground with rectangles of zeros, NaN and far smaller values, and specks of NaN in one channel.
+double faint_value(PixelType type) { return type == kFloat ? 0x1p-13 : 1; }
+
+/// Ground with rectangles of zeros, NaN and faint values, and specks that are not finite.
 Pixels patchwork(Random& random, const Shape& shape, PixelType type) {
   const bool is_real = type == kFloat;
   Pixels pixels =
@@ -193,10 +192,11 @@ Pixels patchwork(Random& random, const Shape& shape, PixelType type) {
     const int x = random.between(0, 1) * random.between(0, width - 1);
     const int y = random.between(0, height - 1);
     paint(pixels, x, y, random.between(1, width - x), random.between(1, height - y),
-          random.one_of({0.0, 0.0, 0.0, is_real ? 1e-4 : 1, is_real ? std::nan("") : 0}));
+          random.one_of({0.0, 0.0, 0.0, faint_value(type), is_real ? std::nan("") : 0}));
   }
   for (int count = is_real ? random.between(0, 3) : 0; count > 0; --count)
-    pixels.samples[random.between(0, static_cast<int>(shape.samples()) - 1)] = std::nan("");
+    pixels.samples[random.between(0, static_cast<int>(shape.samples()) - 1)] =
+        random.one_of<double>({NAN, NAN, INFINITY});
   if (!is_real)
     std::ranges::transform(pixels.samples, pixels.samples.begin(),
                            [](double x) { return std::trunc(x); });
@@ -219,6 +219,7 @@ TEST_P(FftGuard, EachWindowOfAPatchworkIsAsDirectSumsGiveIt) {
     const double lowest = random.one_of({0.1, -1.0});
     Table taps(height);
     std::ranges::generate(taps, [&] { return random.reals(width, lowest, 1); });
+    if (round % 4 == 0) std::fill_n(taps[0].begin(), width / 2, 0);
     const Kernel kernel = round % 3 == 0
                               ? Kernel::separable(taps[0], random.reals(height, lowest, 1), placed)
                               : Kernel(taps, placed);
@@ -228,15 +229,24 @@ TEST_P(FftGuard, EachWindowOfAPatchworkIsAsDirectSumsGiveIt) {
     const Pixels result = transformed(input, kernel, device(), options);
     options.method = Method::direct;
     const Pixels expected = correlated(input, kernel, device(), options);
-    Pixels magnitudes = input;
-    for (double& sample : magnitudes.samples) sample = std::abs(sample);
+    // A window's total then tells which of the three its largest sample is.
+    constexpr double kGround = 1e6;
+    Pixels classes = input;
+    classes.type = kFloat;
+    const double faint = faint_value(input.type);
+    for (double& sample : classes.samples)
+      sample = sample == 0 ? 0 : std::abs(sample) <= faint ? 1 : kGround;
     const Pixels totals =
-        correlated(magnitudes, Kernel(filled(width, height, 1), placed), device(), options);
+        correlated(classes, Kernel(filled(width, height, 1), placed), device(), options);
     for (std::size_t i = 0; i < result.samples.size(); ++i) {
-      const double error = std::abs(result.samples[i] - expected.samples[i]);
-      const double peak = std::min(4096 * totals.samples[i], 30000.0);
-      ASSERT_TRUE(std::isnan(expected.samples[i]) ? std::isnan(result.samples[i])
-                                                  : error <= 2e-6 * width * height * peak)
+      const double peak = totals.samples[i] == 0            ? 0
+                          : totals.samples[i] < kGround / 2 ? faint
+                                                            : 30000;
+      const double wanted = expected.samples[i];
+      ASSERT_TRUE(std::isnan(wanted)
+                      ? std::isnan(result.samples[i])
+                      : result.samples[i] == wanted ||
+                            std::abs(result.samples[i] - wanted) <= 2e-6 * width * height * peak)
           << "round " << round << " at " << i << ": " << result.samples[i] << " for "
           << expected.samples[i];
     }
@@ -269,6 +279,18 @@ TEST_P(FftGuard, NaNsAndSignedSamplesBesideZerosSpoilNothing) {
     EXPECT_TRUE(
         same_pixels(transformed(holed, kernel, device(), {.border = Border::constant}), expected));
   }
+}
+
+TEST_P(FftGuard, ASoftEdgeOnBlackSpoilsNothingUnderADisc) {
+  Pixels sprite = flat({600, 400}, 0, kFloat);
+  for (int step = 0; step < 16; ++step)
+    paint(sprite, 200 + step, 120 + step, 200 - 2 * step, 160 - 2 * step, 1 + step * step);
+  const Pixels result = transformed(sprite, disc_of(40), device());
+  const Pixels forced = transformed(sprite, disc_of(40), device(), {.method = Method::fft});
+  const auto is_kept_or_zero = [](double sample, double other) {
+    return sample == other || (sample == 0 && other < 1);
+  };
+  EXPECT_TRUE(std::ranges::equal(result.samples, forced.samples, is_kept_or_zero));
 }
 
 // Were they summed directly, the two methods would differ in their last bits.

@@ -61,25 +61,16 @@ struct alignas(16) Kinds {
     nan |= other.nan;
   }
 
-  /// The transform's errors are small beside a loud sample, which is high or low by its sign.
+  /// Loud, and positive or negative.
   unsigned high;
   unsigned low;
-  /// Not 0, but it may add too little to an output to be told from those errors, even if it is
-  /// loud.
+  /// Neither 0 nor strong.
   unsigned weak;
   unsigned nan;
 };
 
 /// What becomes of those windows' outputs. The rest stay.
 struct Verdicts {
-  /// `doubtful` has the bits of the outputs that an Inspector doubts.
-  PIXKERN_PORTABLE Verdicts(const Kinds& kinds, unsigned doubtful) : nan(kinds.nan) {
-    // Loud samples of both signs may cancel, and leave direct sums as doubtful.
-    const unsigned sound = (kinds.high & kinds.low) | ((kinds.high | kinds.low) & ~doubtful);
-    zero = ~(sound | nan | kinds.weak);
-    sum_again = ~(sound | nan) & kinds.weak;
-  }
-
   template <class Pixel>
   PIXKERN_PORTABLE static Pixel nan_as() {
     if constexpr (std::is_floating_point_v<Pixel>) return NAN;
@@ -91,7 +82,7 @@ struct Verdicts {
   unsigned sum_again;
 };
 
-/// The levels by which a suspect tile's samples and outputs are judged.
+/// Judges the outputs of a suspect tile.
 struct Inspector {
   /// `windows` has the bits of those that hold the sample.
   PIXKERN_PORTABLE Kinds kinds_of(float sample, unsigned windows) const {
@@ -102,10 +93,24 @@ struct Inspector {
 
   PIXKERN_PORTABLE bool doubts(float output) const { return std::abs(output) < least_trusted; }
 
+  /// `doubtful` has the bits of the outputs that it doubts.
+  PIXKERN_PORTABLE Verdicts judge(const Kinds& kinds, unsigned doubtful) const {
+    // Loud samples of both signs may cancel, and leave direct sums as doubtful.
+    const unsigned cancelled = kinds.high & kinds.low;
+    const unsigned excused = cancelled | (keeps_fringe ? kinds.weak : 0);
+    const unsigned sound = (kinds.high | kinds.low) & (excused | ~doubtful);
+    const unsigned unsound = ~(sound | kinds.nan);
+    return {kinds.nan, unsound & ~kinds.weak, unsound & kinds.weak};
+  }
+
+  /// The transform's errors are small beside a loud sample.
   float least_loud = 0;
+  /// A strong sample is loud, and makes its output trusted under any tap but 0.
   float least_strong = 0;
-  /// It is 0 unless the outputs are floats.
+  /// It is 0 unless the outputs are floats, and no tap is negative.
   float least_trusted = 0;
+  /// Whether doubtful outputs that may be more than 0 stay, if their windows are loud.
+  bool keeps_fringe = false;
 };
 
 class Guard {
@@ -116,12 +121,11 @@ class Guard {
         is_exact_(job.is_exact()),
         has_negative_taps_(job.taps.lowest < 0),
         heeds_quiet_(may_spoil && job.method != Method::fft),
+        keeps_fringe_(!job.taps.separable()),
         weight_(static_cast<float>(job.taps.weight / job.early_divisor())) {
     if (has_negative_taps_ || job.output.type != PixelType::float32) return;
-    // A blur must give 0 where its samples lie only under taps of 0. Direct sums of a separable one
-    // are cheap, so its faint fringe is redone too.
     const Taps& taps = job.taps;
-    const double doubt = taps.separable() ? 0x1p-16 : taps.lowest == 0 ? 0x1p-20 : 0;
+    const double doubt = keeps_fringe_ ? 0x1p-20 : 0x1p-16;
     trusted_share_ = doubt * taps.weight / taps.divisor;
     // Under the least tap, a strong sample passes the doubt by more than the error bound.
     strong_share_ = static_cast<float>(
@@ -144,7 +148,8 @@ class Guard {
   PIXKERN_PORTABLE Inspector inspector(const Survey& survey) const {
     if (!heeds_quiet_) return {};
     const float peak = survey.peak();
-    return {kLoudShare * peak, strong_share_ * peak, static_cast<float>(trusted_share_ * peak)};
+    return {kLoudShare * peak, strong_share_ * peak, static_cast<float>(trusted_share_ * peak),
+            keeps_fringe_};
   }
 
   /// No true sum is below this.
@@ -178,6 +183,8 @@ class Guard {
   bool is_exact_;
   bool has_negative_taps_;
   bool heeds_quiet_;
+  /// Direct sums of a separable blur are cheap, so its faint fringe is worth redoing.
+  bool keeps_fringe_;
   float weight_;
   // Of a tile's peak.
   float strong_share_ = kLoudShare;

@@ -90,7 +90,7 @@ class TileTransformer {
     while (std::ssize(desks_) < threads) desks_.emplace_back(tiling);
   }
 
-  /// Returns false if the tile must be done again.
+  /// Returns whether the tile must be done again.
   bool run(const FftTile& tile) {
     const int inputs = y_.inputs_from(tile.y);
     const int pixels = columns_of(x_, tile);
@@ -107,13 +107,13 @@ class TileTransformer {
     Survey survey = load(false);
     const bool has_nan = std::isnan(survey.peak());
     if (has_nan) survey = load(true);
-    if (guard_.is_spoiled(survey)) return false;
+    if (guard_.is_spoiled(survey)) return true;
 
     plane_.clear(round_up(inputs, kBlockLines), y_.length);
     share(x_.length, [&](Desk& desk, int x) { correlate_columns(desk, x); });
     share(region.rows, [&](Desk& desk, int y) { store_rows(desk, tile, y, pixels, survey); });
     const bool is_suspect = collect_surveys().is_suspect != 0 || has_nan;
-    return !is_suspect || inspect(job_, region, tile.channel, guard_.inspector(survey));
+    return is_suspect && inspect(job_, region, tile.channel, guard_.inspector(survey));
   }
 
  private:
@@ -250,15 +250,15 @@ void run(const Correlation& job, const FftTiling& tiling, int threads) {
   const bool shares_tiles = 4 * tiling.count < 3 * round_up<std::int64_t>(tiling.count, threads) ||
                             tiling.points() > kMostPrivatePoints;
   const int teams = shares_tiles ? 1 : threads;
-  std::vector<std::uint8_t> is_spoiled(tiling.count);
+  std::vector<std::uint8_t> is_damaged(tiling.count);
   std::atomic<std::int64_t> next = 0;
   parallel_for(teams, teams, [&](std::int64_t /*team*/) {
     TileTransformer<Real> transformer(job, tiling, transforms, *spectrum, threads / teams);
     for (std::int64_t index = next++; index < tiling.count; index = next++)
-      is_spoiled[index] = transformer.run(tiling.tile(index)) ? 0 : 1;
+      is_damaged[index] = transformer.run(tiling.tile(index)) ? 1 : 0;
   });
   for (std::int64_t index = 0; index < tiling.count; index += tiling.channels) {
-    const auto first = is_spoiled.begin() + index;
+    const auto first = is_damaged.begin() + index;
     if (std::count(first, first + tiling.channels, 1) > 0) repair(job, tiling, tiling.tile(index));
   }
 }

@@ -18,7 +18,7 @@ Kinds unpacked(unsigned byte) { return {byte, byte >> 1, byte >> 2, byte >> 3}; 
 template <class Pixel>
 void classify(Inspector inspector, const Pixel* row, Shape shape, int channel,
               std::uint8_t* __restrict kinds) {
-  for_each_sample(shape, channel, [&](auto x, auto sample) {
+  for_each_sample(shape, channel, [&](std::int64_t x, std::int64_t sample) {
     kinds[x] = packed(inspector.kinds_of(static_cast<float>(row[sample]), 1));
   });
 }
@@ -33,19 +33,20 @@ void gather_bits(std::span<std::uint8_t> bytes, std::size_t stride, int taps) {
   }
 }
 
+/// Mends a row, and returns whether any of it must be summed again.
 template <class Pixel>
-bool mend(Inspector inspector, const std::uint8_t* __restrict kinds, Shape shape, int channel,
-          Pixel* row) {
+bool judge_row(Inspector inspector, const std::uint8_t* __restrict kinds, Shape shape, int channel,
+               Pixel* row) {
   unsigned damage = 0;
   for_each_sample(shape, channel, [&](auto x, auto sample) {
     const Pixel pixel = row[sample];
-    const Verdicts verdicts(unpacked(kinds[x]),
-                            inspector.doubts(static_cast<float>(pixel)) ? 1 : 0);
+    const unsigned doubtful = inspector.doubts(static_cast<float>(pixel)) ? 1 : 0;
+    const Verdicts verdicts = inspector.judge(unpacked(kinds[x]), doubtful);
     const Pixel number = (verdicts.zero & 1) != 0 ? 0 : pixel;
     row[sample] = (verdicts.nan & 1) != 0 ? Verdicts::nan_as<Pixel>() : number;
     damage |= verdicts.sum_again;
   });
-  return (damage & 1) == 0;
+  return (damage & 1) != 0;
 }
 
 }  // namespace
@@ -69,9 +70,9 @@ bool inspect(const Correlation& job, const Tile& region, int channel, const Insp
   return with_pixel(job.output.type, [&]<class Pixel>(Pixel) {
     for (int y = 0; y < outputs.height; ++y) {
       Pixel* row = job.output.row<Pixel>(region.y + y, region.image) + region.x;
-      if (!mend(inspector, &kinds[y * inputs.width], outputs, channel, row)) return false;
+      if (judge_row(inspector, &kinds[y * inputs.width], outputs, channel, row)) return true;
     }
-    return true;
+    return false;
   });
 }
 

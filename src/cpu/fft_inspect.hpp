@@ -6,7 +6,7 @@
 
 namespace pixkern::cpu {
 
-/// Mends one channel's outputs in `region`. Returns false if any must be summed again.
+/// Mends one channel's outputs in `region`. Returns whether any must be summed again.
 bool inspect(const Correlation& job, const Tile& region, int channel, const Inspector& inspector);
 
 }  // namespace pixkern::cpu

@@ -4,6 +4,7 @@
 #include <hwy/aligned_allocator.h>
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <functional>
 
@@ -34,7 +35,7 @@ void for_each_tile(const Shape& shape, int kernel_height, int widest, double ste
 template <class Value>
 class Rows {
  public:
-  Rows(int rows, std::int64_t length)
+  Rows(int rows, std::integral auto length)
       : stride_(round_up<std::int64_t>(length, 16)),
         bytes_(hwy::AllocateAligned<std::uint8_t>(rows * stride_ * sizeof(Value))) {
     if (!bytes_) fail<Error::Kind::memory>("cpu: no memory for {} rows of {} sums", rows, length);

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -53,7 +52,7 @@ void check(cudaError_t status, const char* action) {
 }
 
 int grid_size(std::int64_t blocks) {
-  if (blocks > std::numeric_limits<int>::max() / 2) {
+  if (blocks > kMostTiles) {
     fail("cuda: {} tiles are too many for one call; split the batch", blocks);
   }
   return static_cast<int>(blocks);

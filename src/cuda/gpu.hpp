@@ -16,6 +16,8 @@ namespace pixkern::cuda {
 /// Throws unless `status` is success. `action` completes "could not ...".
 void check(cudaError_t status, const char* action);
 
+inline constexpr int kMostTiles = (1 << 30) - 1;
+
 /// The blocks of a one-dimensional grid; throws if there are too many.
 int grid_size(std::int64_t blocks);
 

@@ -269,8 +269,10 @@ void launch_in_units(const Gpu& gpu, const Rearrangement& job, const Stream& str
                          {}};
   const bool is_ragged = !is_aligned(output, row_bytes, kChunkBytes) || arguments.margin > 0 ||
                          (kUnitBytes == 1 && arguments.across.roll % kChunkBytes != 0);
-  const bool is_short = is_ragged && arguments.units < kShortUnits;
-  if (is_short) arguments.tiling = {{arguments.units, shape.height, 1, shape.batch}, 1, kShortRows};
+  const Shape units = {arguments.units, shape.height, 1, shape.batch};
+  const bool is_short = is_ragged && units.width < kShortUnits &&
+                        Tiling::count_of(units, 1, kShortRows) <= kMostTiles;
+  if (is_short) arguments.tiling = {units, 1, kShortRows};
   if (kUnitBytes == 1 && job.across.copies > 1) {
     for (int phase = 0; phase < job.pixel_bytes(); ++phase) {
       for (std::uint64_t i = 0; i < kChunkBytes; ++i)

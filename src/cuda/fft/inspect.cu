@@ -104,7 +104,7 @@ __device__ bool judge_column(const Destination& output, const Inspector& inspect
       doubtful |= (inspector.doubts(row[top.x]) ? 1U : 0U) << i;
     }
   }
-  const Verdicts verdicts(windows, doubtful);
+  const Verdicts verdicts = inspector.judge(windows, doubtful);
   with_pixel(output.type, [&](auto pixel) {
     using Pixel = decltype(pixel);
     const unsigned changed = (verdicts.nan | verdicts.zero) & rows_before(rows);
