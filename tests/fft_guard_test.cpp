@@ -203,7 +203,32 @@ Pixels patchwork(Random& random, const Shape& shape, PixelType type) {
   return pixels;
 }
 
-// The bound is that of each window's own samples, so windows of zeros must give 0.
+/// The bound is that of each window's own samples, so windows of zeros must give 0.
+void check_windows(Device device, const Pixels& input, const Kernel& kernel, const Kernel& ones,
+                   FilterOptions options) {
+  const Pixels result = transformed(input, kernel, device, options);
+  options.method = Method::direct;
+  const Pixels expected = correlated(input, kernel, device, options);
+  // A window's total then tells which of the three its largest sample is.
+  constexpr double kGround = 1e6;
+  const double faint = faint_value(input.type);
+  Pixels classes = input;
+  classes.type = kFloat;
+  for (double& sample : classes.samples)
+    sample = sample == 0 ? 0 : std::abs(sample) <= faint ? 1 : kGround;
+  const Pixels totals = correlated(classes, ones, device, options);
+  for (std::size_t i = 0; i < result.samples.size(); ++i) {
+    const double peak =
+        totals.samples[i] < kGround / 2 ? faint * std::min(totals.samples[i], 1.0) : 30000;
+    const double bound = 2e-6 * kernel.width() * kernel.height() * peak;
+    const double actual = result.samples[i];
+    const double wanted = expected.samples[i];
+    ASSERT_TRUE(actual == wanted || std::abs(actual - wanted) <= bound ||
+                (std::isnan(actual) && std::isnan(wanted)))
+        << "sample " << i << " is " << actual << ", not " << wanted;
+  }
+}
+
 TEST_P(FftGuard, EachWindowOfAPatchworkIsAsDirectSumsGiveIt) {
   Random random(17);
   for (int round = 0; round < 120; ++round) {
@@ -223,33 +248,11 @@ TEST_P(FftGuard, EachWindowOfAPatchworkIsAsDirectSumsGiveIt) {
     const Kernel kernel = round % 3 == 0
                               ? Kernel::separable(taps[0], random.reals(height, lowest, 1), placed)
                               : Kernel(taps, placed);
-    FilterOptions options = {.border = kBorders[random.between(0, 4)],
-                             .extent = random.one_of({Extent::same, Extent::valid, Extent::full}),
-                             .dtype = kFloat};
-    const Pixels result = transformed(input, kernel, device(), options);
-    options.method = Method::direct;
-    const Pixels expected = correlated(input, kernel, device(), options);
-    // A window's total then tells which of the three its largest sample is.
-    constexpr double kGround = 1e6;
-    Pixels classes = input;
-    classes.type = kFloat;
-    const double faint = faint_value(input.type);
-    for (double& sample : classes.samples)
-      sample = sample == 0 ? 0 : std::abs(sample) <= faint ? 1 : kGround;
-    const Pixels totals =
-        correlated(classes, Kernel(filled(width, height, 1), placed), device(), options);
-    for (std::size_t i = 0; i < result.samples.size(); ++i) {
-      const double peak = totals.samples[i] == 0            ? 0
-                          : totals.samples[i] < kGround / 2 ? faint
-                                                            : 30000;
-      const double wanted = expected.samples[i];
-      ASSERT_TRUE(std::isnan(wanted)
-                      ? std::isnan(result.samples[i])
-                      : result.samples[i] == wanted ||
-                            std::abs(result.samples[i] - wanted) <= 2e-6 * width * height * peak)
-          << "round " << round << " at " << i << ": " << result.samples[i] << " for "
-          << expected.samples[i];
-    }
+    SCOPED_TRACE(round);
+    check_windows(device(), input, kernel, Kernel(filled(width, height, 1), placed),
+                  {.border = kBorders[random.between(0, 4)],
+                   .extent = random.one_of({Extent::same, Extent::valid, Extent::full}),
+                   .dtype = kFloat});
   }
 }
 
