@@ -88,10 +88,11 @@ std::vector<Algorithm> algorithms(const Correlation& job) {
       all.push_back(Algorithm::packed_separable);
   }
   std::ranges::sort(all, {}, [&](Algorithm algorithm) { return cost(job, algorithm); });
-  // FFTW gains little from wider vectors, and loses nothing on rows that are shorter than a block.
+  // Only a quarter of a transform's time shrinks with wider vectors, and none is lost on rows that
+  // are shorter than a block.
   const std::int64_t samples = job.output.shape.row_samples();
   const double busy_lanes =
-      row_kernels().lanes / 16.0 * static_cast<double>(samples) /
+      (0.25 + 0.75 * row_kernels().lanes / 16) * static_cast<double>(samples) /
       static_cast<double>(round_up<std::int64_t>(samples, row_kernels().block));
   // The first may decline the job, so a transform is also weighed against the others.
   if (cost(job, all.back()) > kLeastFftCost * busy_lanes && job.may_transform()) {
