@@ -3,12 +3,13 @@ add_library(pixkern_objects OBJECT
   core/fixed_point.cpp core/image.cpp core/kernel.cpp core/taps.cpp core/view.cpp
   ops/alpha.cpp ops/bilateral.cpp ops/checks.cpp ops/contrast.cpp ops/copy_strided.cpp
   ops/correlate.cpp ops/devices.cpp ops/fourier.cpp ops/named_filters.cpp ops/offload.cpp
-  ops/phase_correlate.cpp ops/rearrange.cpp
+  ops/phase_correlate.cpp ops/rearrange.cpp ops/contest.cpp ops/find_template.cpp ops/match.cpp
   cpu/backend.cpp cpu/bilateral.cpp cpu/bilateral_kernels.cpp cpu/box.cpp cpu/correlate.cpp
   cpu/fft_choice.cpp cpu/fft_correlate.cpp cpu/fft_inspect.cpp cpu/fft_kernels.cpp cpu/fftw.cpp
   cpu/line_transform.cpp cpu/parallel.cpp cpu/phase.cpp cpu/rearrange.cpp cpu/row_kernels.cpp
   cpu/row_plan.cpp cpu/tiles.cpp cpu/transform.cpp cpu/transform_passes.cpp cpu/weight_table.cpp
-  cuda/band_plan.cpp cuda/choice.cpp cuda/fft/plan.cpp
+  cpu/match/match.cpp
+  cuda/band_plan.cpp cuda/choice.cpp cuda/fft/plan.cpp cuda/match/choice.cpp
   io/file.cpp io/io.cpp io/jpeg.cpp io/npy.cpp io/orientation.cpp io/png.cpp io/pnm.cpp)
 set_target_properties(pixkern_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(pixkern_objects PRIVATE ${PROJECT_SOURCE_DIR}/include .)
@@ -34,7 +35,9 @@ if(PIXKERN_HAS_CUDA)
     cuda/lanes.cpp cuda/phase.cu cuda/rearrange.cu cuda/resident.cpp cuda/tiled.cu cuda/transfer.cu
     cuda/transform.cpp cuda/upload.cu
     cuda/fft/correlate.cpp cuda/fft/fused.cu cuda/fft/inspect.cu cuda/fft/passes.cu
-    cuda/fft/repair.cu cuda/fft/spectrum.cu)
+    cuda/fft/repair.cu cuda/fft/spectrum.cu
+    cuda/match/direct.cu cuda/match/fft.cu cuda/match/match.cpp cuda/match/moments.cu
+    cuda/match/packed.cu cuda/match/peaks.cu)
   target_link_libraries(pixkern_objects PRIVATE CUDA::cudart_static)
   # Unrolled machine code shrinks by half.
   target_compile_options(pixkern_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)

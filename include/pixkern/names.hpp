@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <pixkern/bilateral.hpp>
+#include <pixkern/match.hpp>
 #include <pixkern/named_filters.hpp>
 
 namespace pixkern {
@@ -30,6 +31,9 @@ inline constexpr Named<Window> kWindowNames[] = {{"square", Window::square},
                                                  {"disc", Window::disc}};
 inline constexpr Named<Distance> kDistanceNames[] = {
     {"l2", Distance::l2}, {"l1", Distance::l1}, {"channelwise", Distance::channelwise}};
+inline constexpr Named<Score> kScoreNames[] = {{"cc", Score::cc},   {"ncc", Score::ncc},
+                                               {"zcc", Score::zcc}, {"zncc", Score::zncc},
+                                               {"ssd", Score::ssd}, {"nssd", Score::nssd}};
 /// The real ones, which filters take.
 inline constexpr Named<PixelType> kPixelTypeNames[] = {{"uint8", PixelType::uint8},
                                                        {"uint16", PixelType::uint16},

@@ -11,6 +11,7 @@
 #include <pixkern/image.hpp>
 #include <pixkern/io.hpp>
 #include <pixkern/kernel.hpp>
+#include <pixkern/match.hpp>
 #include <pixkern/named_filters.hpp>
 #include <pixkern/names.hpp>
 #include <pixkern/plan.hpp>

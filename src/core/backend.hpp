@@ -13,6 +13,8 @@
 #include "core/bilateral.hpp"
 #include "core/cache.hpp"
 #include "core/correlation.hpp"
+#include "core/matching.hpp"
+#include "core/peaks.hpp"
 #include "core/rearrangement.hpp"
 #include "core/transform.hpp"
 
@@ -22,6 +24,8 @@ namespace pixkern {
 struct Lane {
   /// By a back end, between calls.
   static constexpr int kMaxKept = 16;
+  /// Staging memory up to here is pinned, and kernels can write to it.
+  static constexpr std::int64_t kMaxPinnedBytes = 16 << 20;
 
   Stream stream = {};
   std::shared_ptr<void> staging = nullptr;
@@ -66,6 +70,19 @@ class Backend {
     }
     throw std::logic_error("pixkern: no weighing took a job");
   }
+
+  /// Returns false, having done nothing, if the job is beyond the algorithm.
+  [[nodiscard]] virtual bool try_match(const Matching& job, MatchAlgorithm algorithm,
+                                       const Stream& stream) const = 0;
+
+  void match(const Matching& job, const Stream& stream) const {
+    if (!try_match(job, MatchAlgorithm::automatic, stream))
+      throw std::logic_error("pixkern: no algorithm took a template");
+  }
+
+  /// For each job in turn, those of each picture. Waits for the stream.
+  virtual std::vector<Peaks> find_peaks(const std::vector<Matching>& jobs, const PeakSearch& search,
+                                        const Stream& stream) const = 0;
 
   virtual void transform(const Transform& job, const Stream& stream) const = 0;
   virtual void rearrange(const Rearrangement& job, const Stream& stream) const = 0;

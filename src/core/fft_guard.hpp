@@ -115,6 +115,9 @@ struct Inspector {
 
 class Guard {
  public:
+  /// One that leaves all sums as they are.
+  explicit Guard(bool surveys) : needs_survey(surveys) {}
+
   explicit Guard(const Correlation& job)
       : may_spoil(job.transform_may_show()),
         needs_survey(may_spoil || (!job.is_exact() && lowest_of(job.input.type) < 0)),
@@ -168,7 +171,7 @@ class Guard {
     return sum <= floor ? 0 : sum;
   }
 
-  bool may_spoil;
+  bool may_spoil = false;
   bool needs_survey;
 
  private:
@@ -180,12 +183,12 @@ class Guard {
   /// Within 2^60 of 1, no sum overflows or loses bits to denormals.
   static constexpr std::uint32_t kSafeRange = 60 << kExponentShift;
 
-  bool is_exact_;
-  bool has_negative_taps_;
-  bool heeds_quiet_;
+  bool is_exact_ = false;
+  bool has_negative_taps_ = true;
+  bool heeds_quiet_ = false;
   /// Direct sums of a separable blur are cheap, so its faint fringe is worth redoing.
-  bool keeps_fringe_;
-  float weight_;
+  bool keeps_fringe_ = false;
+  float weight_ = 0;
   // Of a tile's peak.
   float strong_share_ = kLoudShare;
   double trusted_share_ = 0;

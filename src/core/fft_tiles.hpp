@@ -68,9 +68,9 @@ struct FftTiling {
   }
 
   PIXKERN_PORTABLE int points() const { return x.length * y.length; }
-  int pieces() const { return x.pieces * y.pieces; }
+  PIXKERN_PORTABLE int pieces() const { return x.pieces * y.pieces; }
   /// The first tap of a piece. They are numbered in row order.
-  Anchor origin_of(int piece) const {
+  PIXKERN_PORTABLE Anchor origin_of(int piece) const {
     return {piece % x.pieces * x.piece_taps, piece / x.pieces * y.piece_taps};
   }
 

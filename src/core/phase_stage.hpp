@@ -1,8 +1,4 @@
 // What the stages of phase correlation share. Host and device both compile them.
-//
-// A stage is called with runs of samples that together cover each picture once. One that has a
-// `Total` returns it for the run; the back end adds those in a fixed order, and hands each
-// picture's sum to `finish`.
 #pragma once
 
 #include <cmath>
@@ -11,19 +7,11 @@
 #include <pixkern/fourier.hpp>
 
 #include "core/complex.hpp"
+#include "core/stage.hpp"
 
 namespace pixkern::phase {
 
 inline constexpr float kTwoPi = 6.2831853F;
-
-/// Columns first, first + step, ... before `end`. They are few enough for float sums.
-struct Run {
-  int picture;
-  int y;
-  int first;
-  int end;
-  int step;
-};
 
 using Bin = Complex<float>;
 
@@ -46,18 +34,6 @@ struct Phasor {
 
   Complex<float> value;
   Complex<float> step;
-};
-
-/// Packed planes of scratch memory.
-template <class Value>
-struct Planes {
-  PIXKERN_PORTABLE Value* row(int plane, int y) const {
-    return data + (std::int64_t{plane} * height + y) * width;
-  }
-
-  Value* data;
-  int width;
-  int height;
 };
 
 /// An index past the middle stands for a negative frequency or shift.

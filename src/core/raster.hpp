@@ -32,10 +32,11 @@ struct Raster {
            (channel < channels ? channel : channels - 1) * channel_stride;
   }
 
-  PIXKERN_PORTABLE float value(int picture, int y, int x, int channel) const {
+  template <class Real = float>
+  PIXKERN_PORTABLE Real value(int picture, int y, int x, int channel) const {
     const void* sample = at(picture, y, x, channel);
     return with_pixel(type, [sample](auto pixel) {
-      return static_cast<float>(*static_cast<const decltype(pixel)*>(sample));
+      return static_cast<Real>(*static_cast<const decltype(pixel)*>(sample));
     });
   }
 

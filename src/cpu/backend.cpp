@@ -11,6 +11,7 @@
 #include "cpu/bilateral.hpp"
 #include "cpu/correlate.hpp"
 #include "cpu/fourier.hpp"
+#include "cpu/match/match.hpp"
 #include "cpu/row_kernels.hpp"
 
 namespace pixkern::cpu {
@@ -67,6 +68,16 @@ class CpuBackend final : public Backend {
   bool try_bilateral(const Bilateral& job, Weighing weighing,
                      const Stream& /*stream*/) const override {
     return cpu::try_bilateral(job, weighing);
+  }
+
+  bool try_match(const Matching& job, MatchAlgorithm algorithm,
+                 const Stream& /*stream*/) const override {
+    return cpu::try_match(job, algorithm);
+  }
+
+  std::vector<Peaks> find_peaks(const std::vector<Matching>& jobs, const PeakSearch& search,
+                                const Stream& /*stream*/) const override {
+    return cpu::find_peaks(jobs, search);
   }
 
   void transform(const Transform& job, const Stream& /*stream*/) const override {

@@ -13,6 +13,7 @@
 #include "cuda/gpu.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/lanes.hpp"
+#include "cuda/match/match.hpp"
 
 namespace pixkern::cuda {
 namespace {
@@ -65,8 +66,7 @@ class CudaBackend final : public Backend {
   Cache& cache() const override { return gpu_.cache; }
 
   std::vector<Algorithm> algorithms(const Correlation& job) const override {
-    return rank_algorithms(
-        job, {gpu_.architecture >= 80, gpu_.has_fast_doubles, gpu_.shared_bytes_per_block});
+    return rank_algorithms(job, gpu_.abilities());
   }
 
   bool try_correlate(const Correlation& job, Algorithm algorithm) const override {
@@ -91,6 +91,18 @@ class CudaBackend final : public Backend {
     const CurrentDevice current(gpu_.index);
     if (weighing == Weighing::paired) return bilateral_paired(gpu_, job, stream);
     return weighing != Weighing::looked_up && bilateral_gathered(gpu_, job, weighing, stream);
+  }
+
+  bool try_match(const Matching& job, MatchAlgorithm algorithm,
+                 const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    return match::try_match(gpu_, job, algorithm, stream);
+  }
+
+  std::vector<Peaks> find_peaks(const std::vector<Matching>& jobs, const PeakSearch& search,
+                                const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    return match::find_peaks(gpu_, lanes_, jobs, search, stream);
   }
 
   void transform(const Transform& job, const Stream& stream) const override {

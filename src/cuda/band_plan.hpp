@@ -30,12 +30,14 @@ constexpr std::uint32_t digits_of(std::int32_t tap) { return (tap + 0x80808080U)
 
 struct BandShape {
   /// Each line starts with `leading_zeros`, for windows that are read from that much earlier.
-  BandShape(const Correlation& job, int tap_digits, int leading_zeros = 0)
+  BandShape(int kernel_span, int kernel_rows, int tap_digits, int leading_zeros = 0)
       : digits(tap_digits),
-        rows(job.taps.height),
+        rows(kernel_rows),
         lead(leading_zeros),
-        span(lead + job.span()),
+        span(lead + kernel_span),
         line_bytes(round_up(span + kBandOutputs - 1, kBandOutputs)) {}
+  BandShape(const Correlation& job, int tap_digits, int leading_zeros = 0)
+      : BandShape(job.span(), job.taps.height, tap_digits, leading_zeros) {}
 
   PIXKERN_PORTABLE int line(int digit, int row) const {
     return kBandOutputs + (digit * rows + row) * line_bytes;

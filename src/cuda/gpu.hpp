@@ -10,6 +10,7 @@
 #include <pixkern/device.hpp>
 
 #include "core/cache.hpp"
+#include "cuda/choice.hpp"
 
 namespace pixkern::cuda {
 
@@ -51,6 +52,10 @@ struct Gpu {
 
   /// How many blocks run at once, if registers allow `most` on each multiprocessor.
   int resident_blocks(int shared_bytes, int most) const;
+
+  Abilities abilities() const {
+    return {architecture >= 80, has_fast_doubles, shared_bytes_per_block};
+  }
 
   int index;
   /// What the code that runs here was compiled for, such as 90. It can be older than the GPU.

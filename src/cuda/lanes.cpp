@@ -10,7 +10,6 @@ namespace pixkern::cuda {
 namespace {
 
 constexpr std::int64_t kMinPinnedBytes = 2 << 20;
-constexpr std::int64_t kMaxPinnedBytes = 16 << 20;
 
 void pin(Lane& lane, std::int64_t bytes) {
   const std::size_t size = std::bit_ceil<std::size_t>(std::max(bytes, kMinPinnedBytes));
@@ -24,7 +23,7 @@ void pin(Lane& lane, std::int64_t bytes) {
 
 std::shared_ptr<const Lane> LanePool::borrow(std::int64_t bytes) {
   const CurrentDevice current(index_);
-  if (bytes > kMaxPinnedBytes) {
+  if (bytes > Lane::kMaxPinnedBytes) {
     return std::make_shared<Lane>(Lane{create_stream(index_, cudaStreamNonBlocking),
                                        backend_for(Device::cpu()).allocate(bytes, {}), bytes});
   }

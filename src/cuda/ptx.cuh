@@ -34,6 +34,35 @@ __device__ inline unsigned warp_maximum(unsigned value) {
 #endif
 }
 
+__device__ inline unsigned warp_sum(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(~0U, value);
+#else
+  for (int mask = 1; mask < kWarpSize; mask *= 2) value += __shfl_xor_sync(~0U, value, mask);
+  return value;
+#endif
+}
+
+/// The sum over this lane and those before it.
+template <class Value>
+__device__ Value warp_prefix(Value value) {
+#pragma unroll
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    if constexpr (std::is_integral_v<Value>) {
+      // The shuffle itself tells which lanes have a source.
+      asm volatile(
+          "{ .reg .pred has; .reg .b32 earlier; shfl.sync.up.b32 earlier|has, %0, %1, 0, -1;"
+          "@has add.s32 %0, %0, earlier; }"
+          : "+r"(value)
+          : "r"(distance));
+    } else {
+      const Value earlier = __shfl_up_sync(~0U, value, distance);
+      if (lane_index() >= distance) value += earlier;
+    }
+  }
+  return value;
+}
+
 /// A warp's matrix of pixels, 16 by kDepth (16 or 32). For each 16 columns, lane 4g + t holds bytes
 /// 4t to 4t + 3 of row g, then of row g + 8.
 template <int kDepth>
@@ -156,6 +185,13 @@ __device__ void store_streaming_if(bool is_wanted, void* address, Pixel pixel) {
       "l"(address), "r"(bits), "n"(8 * sizeof pixel));
 }
 
+__device__ inline void store_streaming_if(bool is_wanted, void* address, double sum) {
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.u32 wanted, %0, 0; @wanted st.global.cs.f64 [%1], %2; }" ::"r"(
+          static_cast<unsigned>(is_wanted)),
+      "l"(address), "d"(sum));
+}
+
 /// Starts to copy an aligned chunk from global to shared memory.
 __device__ inline void copy_async([[maybe_unused]] unsigned to, [[maybe_unused]] const void* from) {
 #if __CUDA_ARCH__ >= 800
@@ -186,6 +222,12 @@ __device__ int multiply_as_float(int value, float factor) {
 __device__ inline float power_of_two(float exponent) {
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(exponent));
   return exponent;
+}
+
+/// `sum`, plus four unsigned bytes times four signed ones.
+__device__ inline unsigned add_signed_products(unsigned sum, unsigned bytes, unsigned factors) {
+  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(bytes), "r"(factors));
+  return sum;
 }
 
 /// Byte `index` of each.

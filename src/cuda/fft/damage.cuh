@@ -4,9 +4,9 @@
 
 #include <cstdint>
 
+#include "cuda/chosen.cuh"
 #include "cuda/fft/steps.hpp"
 #include "cuda/launch.cuh"
-#include "cuda/ptx.cuh"
 
 namespace pixkern::cuda::fft {
 
@@ -33,20 +33,5 @@ struct Damage {
   Tiling patches;
   std::uint8_t* flags;
 };
-
-/// For one wave of blocks. Each lane tests one of its block's indices, and the whole block then
-/// takes those that passed.
-template <class Test, class Take>
-__device__ __forceinline__ void for_each_chosen(int count, Test is_chosen, Take take) {
-  const auto blocks = static_cast<int>(gridDim.x);
-  for (auto first = static_cast<int>(blockIdx.x); first < count; first += kWarpSize * blocks) {
-    const int index = first + lane_index() * blocks;
-    for (unsigned left = __ballot_sync(~0U, index < count && is_chosen(index)); left != 0;
-         left &= left - 1) {
-      take(first + (__ffs(static_cast<int>(left)) - 1) * blocks);
-      __syncthreads();
-    }
-  }
-}
 
 }  // namespace pixkern::cuda::fft

@@ -156,7 +156,7 @@ __global__ void __launch_bounds__(kThreads, 1)
 void correlate_fused(const Work& work) {
   const int blocks = std::min(grid_size(work.tiling.count), work.gpu.multiprocessors);
   launch(fused_kernel, {blocks, kThreads, Fused::kSharedBytes, Start::late}, work.gpu,
-         work.job.stream, Tiles<float>(work));
+         work.job.stream, Tiles<float>::of(work));
 }
 
 }  // namespace pixkern::cuda::fft

@@ -96,8 +96,10 @@ struct Arguments {
   int blocks_per_tile;
   /// The piece's first tap.
   Anchor piece;
+  /// Whether another piece or term came before.
+  bool adds;
   Complex<Real>* rows;
-  /// The same memory, unless there are several pieces to add up.
+  /// The same memory, unless there are several pieces or terms to add up.
   Complex<Real>* totals;
   Survey* warp_surveys;
 };
@@ -147,6 +149,7 @@ __global__ void __launch_bounds__(kRowThreads<Real>, kResidentThreads<Real> / kR
   Complex<Real> points[kPoints];
   load_points<Along::row, Thread::kTeam>(tiles, tile, arguments.piece.x + thread.rank,
                                          arguments.piece.y + y, points);
+  if constexpr (std::is_same_v<Real, double>) tiles.first_step(arguments.first_tile + slot, points);
   if (tiles.guard.needs_survey)
     survey_rows<kLength>(points, thread.line, thread.rank,
                          arguments.warp_surveys + blockIdx.x * kWarps<Real>);
@@ -158,7 +161,7 @@ __global__ void __launch_bounds__(kRowThreads<Real>, kResidentThreads<Real> / kR
 template <class Real>
 __device__ void gather_surveys(const Arguments<Real>& arguments, int slot, int rows) {
   Survey& total = arguments.tiles.surveys[arguments.first_tile + slot];
-  Survey survey = arguments.piece.x + arguments.piece.y > 0 && lane_index() == 0 ? total : Survey();
+  Survey survey = arguments.adds && lane_index() == 0 ? total : Survey();
   const int blocks = divide_up(rows, arguments.tiles.tiling.y.length / arguments.blocks_per_tile);
   const Survey* parts = arguments.warp_surveys + slot * arguments.blocks_per_tile * kWarps<Real>;
 #pragma unroll 4
@@ -199,7 +202,7 @@ __global__ void __launch_bounds__(kColumnThreads<Real>,
 
   Complex<Real>* to = arguments.row(arguments.totals, slot, thread.rank) + x;
   const int wanted = divide_up(outputs - thread.rank, Thread::kTeam);
-  if (arguments.piece.x + arguments.piece.y > 0) {
+  if (arguments.adds) {
     const Complex<Real>* earlier = to;
 #pragma unroll
     for (int i = 0; i < kPoints; ++i, earlier += stride)
@@ -256,14 +259,13 @@ struct Kernels {
 };
 
 template <class Real>
-void run(const Work& work) {
-  const Gpu& gpu = work.gpu;
-  const Stream& stream = work.job.stream;
-  const FftTiling& tiling = work.tiling;
+void run(const Gpu& gpu, const Stream& stream, const std::vector<Tiles<Real>>& terms) {
+  const FftTiling& tiling = terms.front().tiling;
+  const int parts = static_cast<int>(terms.size()) * tiling.pieces();
   const int blocks_per_tile =
       tiling.points() / (block_threads<Real>(Along::row, gpu.architecture) * kPoints);
   const std::int64_t tile_bytes = tiling.points() * sizeof(Complex<Real>);
-  const int copies = tiling.pieces() > 1 ? 2 : 1;
+  const int copies = parts > 1 ? 2 : 1;
   const int count = grid_size(tiling.count);
   constexpr std::int64_t kScratchBytes = 256 << 20;
   const int slots = piece_of(count, static_cast<int>(kScratchBytes / (copies * tile_bytes)));
@@ -273,8 +275,8 @@ void run(const Work& work) {
   Complex<Real>* totals = rows + std::int64_t{copies - 1} * slots * tiling.points();
   auto* warp_surveys = reinterpret_cast<Survey*>(totals + std::int64_t{slots} * tiling.points());
 
-  Arguments<Real> arguments = {Tiles<Real>(work), 0, blocks_per_tile, {}, rows, totals,
-                               warp_surveys};
+  Arguments<Real> arguments = {terms.front(), 0,    blocks_per_tile, {},
+                               false,         rows, totals,          warp_surveys};
   const auto pass = [&](void (*kernel)(Arguments<Real>), Along along, Start start) {
     const int length = along == Along::row ? tiling.x.length : tiling.y.length;
     const int threads = block_threads<Real>(along, gpu.architecture);
@@ -288,10 +290,12 @@ void run(const Work& work) {
   const auto across = Kernels<Real>::of(tiling.x.length);
   const auto down = Kernels<Real>::of(tiling.y.length);
   for (; arguments.first_tile < count; arguments.first_tile += slots) {
-    for (int piece = 0; piece < tiling.pieces(); ++piece) {
+    for (int part = 0; part < parts; ++part) {
+      const int piece = part % tiling.pieces();
+      arguments.tiles = terms[part / tiling.pieces()];
+      arguments.tiles.spectrum += std::int64_t{piece} * tiling.points();
       arguments.piece = tiling.origin_of(piece);
-      arguments.tiles.spectrum =
-          static_cast<const Complex<Real>*>(work.spectrum) + std::int64_t{piece} * tiling.points();
+      arguments.adds = part > 0;
       pass(across.forward, Along::row, Start::late);
       pass(down.middle, Along::column, Start::early);
     }
@@ -302,7 +306,13 @@ void run(const Work& work) {
 }  // namespace
 
 void correlate_in_passes(const Work& work) {
-  work.takes_doubles() ? run<double>(work) : run<float>(work);
+  work.takes_doubles() ? run<double>(work.gpu, work.job.stream, {Tiles<double>::of(work)})
+                       : run<float>(work.gpu, work.job.stream, {Tiles<float>::of(work)});
+}
+
+void correlate_in_passes(const Gpu& gpu, const Stream& stream,
+                         const std::vector<Tiles<double>>& terms) {
+  run(gpu, stream, terms);
 }
 
 }  // namespace pixkern::cuda::fft

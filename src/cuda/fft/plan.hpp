@@ -21,6 +21,18 @@ struct Choice {
 /// No job takes less.
 inline constexpr double kLeastMicroseconds = 17;
 
+struct Problem {
+  Shape output;
+  int kernel_width;
+  int kernel_height;
+  bool takes_doubles;
+  /// Rather than find it in the cache.
+  bool makes_spectrum;
+};
+
+/// Among the tiles that take three launches.
+Choice choose_passes(const Problem& problem);
+
 /// `shared_bytes` is the most that a block may have.
 Choice choose_tiles(const Correlation& job, int shared_bytes);
 

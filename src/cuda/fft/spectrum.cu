@@ -1,6 +1,9 @@
-// A kernel's spectrum, by the plain definition in doubles: along its rows, and then down them. It
-// is made once and cached, so accuracy counts for more than speed.
-#include "cuda/fft/butterflies.cuh"
+// The spectra of kernels, in doubles: along their rows, and then down them.
+//
+// A block takes four lines through shared memory, by radix 2, at any length. That is slower than
+// the tiles' transforms, but a spectrum is small beside an image. The taps are real, so half of its
+// columns give the rest.
+#include "core/complex.hpp"
 #include "cuda/fft/steps.hpp"
 #include "cuda/launch.cuh"
 #include "cuda/upload.hpp"
@@ -10,117 +13,135 @@ namespace {
 
 using Point = Complex<double>;
 
-constexpr int kThreads = 256;
+constexpr int kThreads = 512;
+constexpr int kLines = 4;
 
-/// Sums the terms, times exp(2 pi i frequency * index / length).
-class ConjugateSums {
- public:
-  /// For the whole block. The length is a power of two.
-  __device__ explicit ConjugateSums(int length) : mask_(length - 1) {
-    for (auto k = static_cast<int>(threadIdx.x); k < length; k += kThreads)
-      sincospi(2.0 * k / length, &roots_[k].im, &roots_[k].re);
-    __syncthreads();
-  }
+/// A sheet is one piece of one plane. Between the passes it has a row for each of its taps'.
+struct Sheets {
+  PIXKERN_PORTABLE int columns() const { return tiling.x.length / 2 + 1; }
+  PIXKERN_PORTABLE int pitch() const { return round_up(columns(), kLines); }
 
-  template <class Term>
-  __device__ Point operator()(int frequency, int count, Term term) const {
-    Point sum = {};
-    for (int index = 0; index < count; ++index)
-      sum = sum + term(index) * roots_[frequency * index & mask_];
-    return sum;
-  }
-
- private:
-  Point* roots_ = shared_memory<Point>();
-  int mask_;
+  FftTiling tiling;
+  std::int64_t count;
+  Point* rows;
 };
 
-struct LinesOfTaps {
-  const double* taps;
-  int stride;
-  int lines;
-  int taps_per_line;
-  int length;
-  Point* spectra;
+struct AlongRows : Sheets {
+  PIXKERN_PORTABLE int length() const { return tiling.x.length; }
+  PIXKERN_PORTABLE std::int64_t lines() const { return count * tiling.y.piece_taps; }
+
+  template <class Transform>
+  __device__ void run(std::int64_t line, Transform transform) const {
+    const auto sheet = static_cast<int>(line / tiling.y.piece_taps);
+    const auto [left, top] = tiling.origin_of(sheet % tiling.pieces());
+    const int y = top + static_cast<int>(line % tiling.y.piece_taps);
+    const bool has_row = line < lines() && y < taps.height;
+    const int width = has_row ? min(taps.width - left, tiling.x.piece_taps) : 0;
+    const bool is_dense = taps.column == nullptr;
+    const std::int64_t row = is_dense ? std::int64_t{sheet / tiling.pieces()} * taps.height + y : 0;
+    const double* first = taps.rows + row * taps.width + left;
+    const double factor = (is_dense || !has_row ? 1 : taps.column[y]) / tiling.points();
+    transform([&](int x) { return Point{x < width ? factor * first[x] : 0, 0}; },
+              [&](int x, Point value) {
+                if (line < lines() && x < columns()) rows[line * pitch() + x] = value;
+              });
+  }
+
+  ResidentTaps taps;
 };
 
-__global__ void transform_lines(const LinesOfTaps lines) {
-  const ConjugateSums sums(lines.length);
-  const auto index = static_cast<int>(blockIdx.x * kThreads + threadIdx.x);
-  const int line = index / lines.length;
+struct DownColumns : Sheets {
+  PIXKERN_PORTABLE int length() const { return tiling.y.length; }
+  PIXKERN_PORTABLE std::int64_t lines() const { return count * pitch(); }
+
+  template <class Transform>
+  __device__ void run(std::int64_t line, Transform transform) const {
+    const std::int64_t sheet = line / pitch();
+    const auto x = static_cast<int>(line % pitch());
+    const int height = x < columns() ? tiling.y.piece_taps : 0;
+    const Point* first = rows + sheet * tiling.y.piece_taps * pitch() + x;
+    const int width = tiling.x.length;
+    const auto put = [&](int index, Point value) {
+      if (takes_doubles) {
+        static_cast<Point*>(spectra)[sheet * tiling.points() + index] = value;
+      } else {
+        static_cast<Complex<float>*>(spectra)[sheet * tiling.points() + index] = {
+            static_cast<float>(value.re), static_cast<float>(value.im)};
+      }
+    };
+    transform([&](int y) { return y < height ? first[y * pitch()] : Point{}; },
+              [&](int y, Point value) {
+                if (x < columns()) put(y * width + x, value);
+                if (x > 0 && 2 * x < width)
+                  put((-y & (length() - 1)) * width + width - x, value.conjugate());
+              });
+  }
+
+  bool takes_doubles;
+  void* spectra;
+};
+
+/// Sums each line's values times exp(2 pi i frequency * index / length).
+template <class Pass>
+__global__ void __launch_bounds__(kThreads) transform_lines(const __grid_constant__ Pass pass) {
+  constexpr int kTeam = kThreads / kLines;
+  const int length = pass.length();
+  const auto rank = static_cast<int>(threadIdx.x / kLines);
+  Point* const roots = shared_memory<Point>() + kLines * length;
+  Point* const own = shared_memory<Point>() + threadIdx.x % kLines;
+  for (auto k = static_cast<int>(threadIdx.x); k < length / 2; k += kThreads)
+    sincospi(2.0 * k / length, &roots[k].im, &roots[k].re);
   follow_previous_kernel();
-  if (line >= lines.lines) return;
-  lines.spectra[index] = sums(index % lines.length, lines.taps_per_line,
-                              [&](int x) { return Point{lines.taps[line * lines.stride + x], 0}; });
+  pass.run(std::int64_t{blockIdx.x} * kLines + threadIdx.x % kLines, [&](auto load, auto store) {
+#pragma unroll 4
+    for (int i = rank; i < length; i += kTeam) own[i * kLines] = load(i);
+    for (int half = length / 2, turns = 1; half > 0; half /= 2, turns *= 2) {
+      __syncthreads();
+      for (int pair = rank; pair < length / 2; pair += kTeam) {
+        const int offset = pair & (half - 1);
+        Point* a = own + (2 * pair - offset) * kLines;
+        Point* b = a + half * kLines;
+        const Point difference = {a->re - b->re, a->im - b->im};
+        *a = *a + *b;
+        *b = difference * roots[offset * turns];
+      }
+    }
+    __syncthreads();
+    for (int i = rank; i < length; i += kTeam)
+      store(i, own[(__brev(i) >> (__clz(length) + 1)) * kLines]);
+  });
 }
 
-struct Combination {
-  const Point* rows;
-  int row_count;
-  /// A separable kernel has one row, and this spectrum of its column.
-  const Point* column;
-  int width;
-  int height;
-  bool takes_doubles;
-  void* spectrum;
-};
-
-__global__ void combine_rows(const Combination all) {
-  const auto index = static_cast<int>(blockIdx.x * kThreads + threadIdx.x);
-  const int x = index % all.width;
-  const int y = index / all.width;
-  follow_previous_kernel();
-  const Point sum = all.column != nullptr
-                        ? all.rows[x] * all.column[y]
-                        : ConjugateSums(all.height)(y, all.row_count, [&](int row) {
-                            return all.rows[row * all.width + x];
-                          });
-  const Point value = sum * (1.0 / (all.width * all.height));
-  if (all.takes_doubles) {
-    static_cast<Point*>(all.spectrum)[index] = value;
-  } else {
-    static_cast<Complex<float>*>(all.spectrum)[index] = {static_cast<float>(value.re),
-                                                         static_cast<float>(value.im)};
-  }
+template <class Pass>
+void run(const Gpu& gpu, const Stream& stream, const Pass& pass) {
+  const int points = kLines * pass.length() + pass.length() / 2;
+  launch(transform_lines<Pass>,
+         {grid_size(divide_up<std::int64_t>(pass.lines(), kLines)), kThreads,
+          points * int{sizeof(Point)}},
+         gpu, stream, pass);
 }
 
 }  // namespace
 
+void make_spectra(const Gpu& gpu, const Stream& stream, const ResidentTaps& taps,
+                  const FftTiling& tiling, bool takes_doubles, void* spectra) {
+  Sheets sheets = {tiling, std::int64_t{taps.planes} * tiling.pieces(), nullptr};
+  const auto scratch = gpu.allocate(
+      sheets.count * tiling.y.piece_taps * sheets.pitch() * std::int64_t{sizeof(Point)}, stream);
+  sheets.rows = static_cast<Point*>(scratch.get());
+  run(gpu, stream, AlongRows{sheets, taps});
+  run(gpu, stream, DownColumns{sheets, takes_doubles, spectra});
+}
+
 void make_spectrum(const Work& work) {
-  const auto& [gpu, job, tiling, spectrum, surveys, damage] = work;
-  const auto run = [&](auto kernel, int count, int length, const auto& arguments) {
-    launch(kernel, {divide_up(count, kThreads), kThreads, length * int{sizeof(Point)}}, work.gpu,
-           work.job.stream, arguments);
-  };
-  const auto transform = [&](const LinesOfTaps& lines) {
-    run(transform_lines, lines.lines * lines.length, lines.length, lines);
-  };
+  const Correlation& job = work.job;
   const Values multipliers = job.multipliers();
   const auto uploaded =
-      upload(multipliers.data(), multipliers.size() * sizeof(double), gpu, job.stream);
+      upload(multipliers.data(), multipliers.size() * sizeof(double), work.gpu, job.stream);
   const auto* taps = static_cast<const double*>(uploaded.get());
-  const int width = tiling.x.length;
-  const int height = tiling.y.length;
-  const auto scratch = gpu.allocate(
-      (width * tiling.y.piece_taps + height) * std::int64_t{sizeof(Point)}, job.stream);
-  auto* column = static_cast<Point*>(scratch.get());
-  Point* rows = column + height;
-
-  for (int piece = 0; piece < tiling.pieces(); ++piece) {
-    const auto [x, y] = tiling.origin_of(piece);
-    const int across = std::min(tiling.x.piece_taps, job.taps.width - x);
-    const int down = std::min(tiling.y.piece_taps, job.taps.height - y);
-    if (job.taps.separable()) {
-      transform({taps + x, 0, 1, across, width, rows});
-      transform({taps + job.taps.width + y, 0, 1, down, height, column});
-    } else {
-      transform({taps + (y * job.taps.width + x), job.taps.width, down, across, width, rows});
-    }
-    run(combine_rows, tiling.points(), height,
-        Combination{rows, down, job.taps.separable() ? column : nullptr, width, height,
-                    work.takes_doubles(),
-                    static_cast<std::byte*>(spectrum) + piece * work.piece_bytes()});
-  }
+  const double* column = job.taps.separable() ? taps + job.taps.width : nullptr;
+  make_spectra(work.gpu, job.stream, {taps, column, job.taps.width, job.taps.height, 1},
+               work.tiling, work.takes_doubles(), work.spectrum);
 }
 
 }  // namespace pixkern::cuda::fft

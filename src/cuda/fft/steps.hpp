@@ -33,6 +33,19 @@ struct Work {
   std::uint8_t* damage;
 };
 
+/// Doubles on the GPU.
+struct ResidentTaps {
+  /// Plane after plane, in row order. With a column, there is only the one row that it multiplies.
+  const double* rows;
+  const double* column;
+  int width;
+  int height;
+  int planes;
+};
+
+/// Makes what a Work's `spectrum` holds, for one plane after another.
+void make_spectra(const Gpu& gpu, const Stream& stream, const ResidentTaps& taps,
+                  const FftTiling& tiling, bool takes_doubles, void* spectra);
 /// Fills `work.spectrum`.
 void make_spectrum(const Work& work);
 

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 #include "cuda/fft/butterflies.cuh"
 #include "cuda/fft/steps.hpp"
@@ -16,22 +17,41 @@ namespace pixkern::cuda::fft {
 
 enum class Along { row, column };
 
-/// A job as its kernels see it.
+/// What becomes of samples before the transform, in tiles of doubles.
+struct FirstStep {
+  template <class Real>
+  __device__ __forceinline__ void operator()(int tile, Complex<Real> (&points)[kPoints]) const {
+    if (!is_taken) return;
+    const double pivot = pivots == nullptr ? 0 : pivots[tile];
+    const auto step = [&](double sample) {
+      const double distance = isfinite(sample) ? sample - pivot : 0;
+      return is_squared ? distance * distance : distance;
+    };
+#pragma unroll
+    for (auto& point : points) point = {step(point.re), step(point.im)};
+  }
+
+  /// Turns those that are not finite into zeros, and does the rest.
+  bool is_taken = false;
+  /// Null, or what each tile's samples lose.
+  const double* pivots = nullptr;
+  bool is_squared = false;
+};
+
+/// A correlation as its kernels see it.
 template <class Real>
 struct Tiles {
-  explicit Tiles(const Work& work)
-      : source(source_of<unsigned>(work.job)),
-        sink{Destination::of(work.job.output), work.job.last_step<Real>()},
-        tiling(work.tiling),
-        guard(work.job),
-        left(work.job.left),
-        spectrum(static_cast<const Complex<Real>*>(work.spectrum)),
-        surveys(work.surveys) {
+  static Tiles of(const Work& work) {
+    Source<unsigned> source = source_of<unsigned>(work.job);
     source.fill = 0;
     with_pixel(source.type, [&](auto pixel) {
       pixel = static_cast<decltype(pixel)>(work.job.fill);
       std::memcpy(&source.fill, &pixel, sizeof pixel);
     });
+    return {source,        {Destination::of(work.job.output), work.job.last_step<Real>()},
+            work.tiling,   Guard(work.job),
+            work.job.left, static_cast<const Complex<Real>*>(work.spectrum),
+            work.surveys};
   }
 
   /// Its fill is a pixel's bits.
@@ -43,7 +63,13 @@ struct Tiles {
   int left;
   const Complex<Real>* spectrum;
   Survey* surveys;
+  FirstStep first_step = {};
 };
+
+/// Stores the sum of several correlations, and surveys them as one. They differ only in their
+/// sources, first steps and spectra.
+void correlate_in_passes(const Gpu& gpu, const Stream& stream,
+                         const std::vector<Tiles<double>>& terms);
 
 __device__ inline int sample_bytes(PixelType type) {
   return with_pixel(type, [](auto pixel) -> int { return sizeof pixel; });
@@ -223,15 +249,13 @@ __device__ __forceinline__ void store_points(const Tiles<Real>& tiles, unsigned 
   };
   const int rooms[] = {room(first_columns), room(second_columns)};
   const int most = kAlong == Along::row ? tiling.x.step : rows;
-  with_pixel(sink.type, [&](auto pixel) {
-    using Pixel = decltype(pixel);
+  const auto store_as = [&](auto pixel, auto convert) {
     const std::int64_t pixel_bytes = tiling.channels * sizeof pixel;
     const std::int64_t step = kStep * (kAlong == Along::row ? pixel_bytes : sink.row_stride);
     std::uint8_t* first =
         sink.row(tile.image, tile.y + y) + (tile.x + x) * pixel_bytes + tile.channel * sizeof pixel;
     const auto store = [&](std::uint8_t* to, Real sum, bool is_wanted) {
-      pixel = sink.step.template pixel<Pixel>(tiles.guard.settled(sum, floor));
-      store_streaming_if(is_wanted, to, pixel);
+      store_streaming_if(is_wanted, to, convert(sum));
     };
 #pragma unroll
     for (int i = 0; i < kPoints; ++i, first += step) {
@@ -239,6 +263,17 @@ __device__ __forceinline__ void store_points(const Tiles<Real>& tiles, unsigned 
       store(first, sums[i].re, i * kStep < rooms[0]);
       store(first + tiling.x.step * pixel_bytes, sums[i].im, i * kStep < rooms[1]);
     }
+  };
+  if constexpr (std::is_same_v<Real, double>) {
+    if (sink.type == kSums) {
+      store_as(Real{}, [](Real sum) { return sum; });
+      return;
+    }
+  }
+  with_pixel(sink.type, [&](auto pixel) {
+    store_as(pixel, [&](Real sum) {
+      return sink.step.template pixel<decltype(pixel)>(tiles.guard.settled(sum, floor));
+    });
   });
 }
 
