@@ -31,20 +31,6 @@ double noise_sigma(PixelType type) {
   return (type == float32 ? 2000 : highest - lowest) / 4;
 }
 
-/// The channels as successive grey images.
-Pixels planes_of(const Pixels& pixels) {
-  const auto [width, height, channels, batch] = pixels.shape;
-  Pixels planes = pixels;
-  planes.shape = {width, height, 1, batch * channels};
-  const std::int64_t area = width * height;
-  for (std::int64_t i = 0; i < pixels.shape.samples(); ++i) {
-    const std::int64_t pixel = i / channels;
-    planes.samples[(pixel / area * channels + i % channels) * area + pixel % area] =
-        pixels.samples[i];
-  }
-  return planes;
-}
-
 /// Sets single samples, whole pixels and one long stretch to `value`.
 void punch_holes(Pixels& pixels, double value, Random& random) {
   const int channels = pixels.shape.channels;

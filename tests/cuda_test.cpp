@@ -1,11 +1,9 @@
 // Filters beside a program's own CUDA calls.
 #include <cuda_runtime_api.h>
 
-#include <functional>
-
 #include "core/backend.hpp"
 #include "cuda/kernels.hpp"
-#include "harness.hpp"
+#include "cuda_harness.hpp"
 
 namespace pixkern::test {
 namespace {
@@ -40,23 +38,6 @@ TEST_F(Cuda, WrapsAPitchedBufferAndAStream) {
       correlate(view, Kernel(filter.taps, filter.kernel), {.stream = stream}).to(Device::cpu());
   EXPECT_TRUE(same_pixels(pixels_of(result), apply(filter, pixels)));
   cudaFree(memory);
-}
-
-void replay_capture(
-    const Stream& stream, const std::function<void()>& call,
-    const std::function<void()>& between = [] {}) {
-  synchronize(Device::cuda());
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t replay = nullptr;
-  ASSERT_EQ(cudaStreamBeginCapture(cuda::native(stream), cudaStreamCaptureModeGlobal), cudaSuccess);
-  call();
-  ASSERT_EQ(cudaStreamEndCapture(cuda::native(stream), &graph), cudaSuccess);
-  ASSERT_EQ(cudaGraphInstantiate(&replay, graph, 0), cudaSuccess);
-  between();
-  for (int i = 0; i < 2; ++i) ASSERT_EQ(cudaGraphLaunch(replay, cuda::native(stream)), cudaSuccess);
-  synchronize(Device::cuda(), stream);
-  cudaGraphExecDestroy(replay);
-  cudaGraphDestroy(graph);
 }
 
 // Large kernels use scratch memory, for taps or between passes, and are gone before the replay.

@@ -1,11 +1,7 @@
 // Transforms beside a program's own CUDA calls.
 #include <cuda_runtime_api.h>
 
-#include <atomic>
-#include <chrono>
-#include <thread>
-
-#include "cuda/gpu.hpp"
+#include "cuda_harness.hpp"
 #include "framed.hpp"
 
 namespace pixkern::test {
@@ -42,13 +38,6 @@ void plan_many_sizes(int count) {
   for (int size = 0; size < count; ++size)
     rfft2(image.view().crop(0, 0, size % 40 + 1, size / 40 + 1));
   synchronize(Device::cuda());
-}
-
-std::int64_t free_bytes() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  EXPECT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
-  return static_cast<std::int64_t>(free);
 }
 
 TEST_F(FourierCuda, AGraphOutlivesTheEvictionOfItsPlans) {
@@ -88,18 +77,7 @@ TEST_F(FourierCuda, CapturingAColdCallIsAnError) {
 TEST_F(FourierCuda, WarmCallsDoNotWaitForTheStream) {
   Chain chain({262, 200, 3});
   chain.queue();
-  synchronize(Device::cuda(), chain.stream);
-  std::atomic<bool> is_queued = false;
-  const auto hold = [](void* flag) {
-    for (int i = 0; i < 5000 && !*static_cast<std::atomic<bool>*>(flag); ++i)
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  };
-  ASSERT_EQ(cudaLaunchHostFunc(cuda::native(chain.stream), hold, &is_queued), cudaSuccess);
-  const auto start = std::chrono::steady_clock::now();
-  chain.queue();
-  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(4));
-  is_queued = true;
-  synchronize(Device::cuda(), chain.stream);
+  expect_no_wait(chain.stream, [&] { chain.queue(); });
 }
 
 // It reads the whole GPU's free memory, so CTest runs it alone.

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <functional>
 
 #include "core/backend.hpp"
 #include "core/pixel_type.hpp"
@@ -93,19 +92,6 @@ std::string describe(const Case& test, const Kernel& kernel) {
       placement(test.output_placement));
 }
 
-void for_each_instruction_set(Device device, const std::function<void()>& run) {
-  if (device != Device::cpu()) {
-    run();
-    return;
-  }
-  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    run();
-  }
-  hwy::SetSupportedTargetsForTest(0);
-}
-
 std::string describe(const BilateralCase& test) {
   const auto& [sigma_space, sigma_range, options, guide] = test.filter;
   const auto format = [](const Pixels& pixels) {
@@ -157,6 +143,19 @@ void require(Device device) {
     if (required != nullptr && std::string_view(required) == "1") FAIL() << error.what();
     GTEST_SKIP() << error.what();
   }
+}
+
+void for_each_instruction_set(Device device, const std::function<void()>& run) {
+  if (device != Device::cpu()) {
+    run();
+    return;
+  }
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    run();
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 void check(Device device, const Case& test) {
@@ -261,6 +260,19 @@ Image image_of(const Pixels& pixels, Device device) {
     std::ranges::copy(pixels.samples, host.view().row<Pixel>(0));
   });
   return host.to(device);
+}
+
+Pixels planes_of(const Pixels& pixels) {
+  const auto [width, height, channels, batch] = pixels.shape;
+  Pixels planes = pixels;
+  planes.shape = {width, height, 1, batch * channels};
+  const std::int64_t area = width * height;
+  for (std::int64_t i = 0; i < pixels.shape.samples(); ++i) {
+    const std::int64_t pixel = i / channels;
+    planes.samples[(pixel / area * channels + i % channels) * area + pixel % area] =
+        pixels.samples[i];
+  }
+  return planes;
 }
 
 Table filled(int width, int height, double tap) {

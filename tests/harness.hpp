@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <ostream>
 #include <random>
@@ -81,6 +82,9 @@ struct BilateralCase {
   Placement output_placement = {};
 };
 
+/// A GPU has one.
+void for_each_instruction_set(Device device, const std::function<void()>& run);
+
 /// Checks the public call, and every way to force it, against the reference.
 void check(Device device, const Case& test);
 void check_bilateral(Device device, const BilateralCase& test);
@@ -96,6 +100,8 @@ Pixels row_of(std::vector<double> samples, PixelType type = PixelType::uint8);
 Pixels flat(Shape shape, double value, PixelType type = PixelType::uint8);
 Pixels pixels_of(ConstView view);
 Image image_of(const Pixels& pixels, Device device = Device::cpu());
+/// The channels as successive grey images.
+Pixels planes_of(const Pixels& pixels);
 Table filled(int width, int height, double tap);
 Table outer_product(const std::vector<double>& row, const std::vector<double>& column);
 
