@@ -158,23 +158,20 @@ std::vector<Case> drawn_cases(std::uint32_t seed) {
   constexpr int kLinearCount = 48;
   constexpr int kCount = kLinearCount + 20;
   constexpr std::int64_t kMostBytes = 400 << 20;
-  std::mt19937 random(seed);
-  const auto spread = [&](double low, double high) {
-    return static_cast<int>(low * std::pow(high / low, std::uniform_real_distribution()(random)));
-  };
-  const auto one_of = [&](const auto& values) { return values.at(random() % values.size()); };
+  Draw draw(seed);
   std::vector<Case> cases;
   while (cases.size() < kCount) {
-    Case test = {.kernel_width = spread(2, 32),
-                 .kernel_height = spread(2, 32),
-                 .kind = static_cast<TapKind>(cases.size() < kLinearCount ? cases.size() % 6
-                                                                          : 6 + cases.size() % 5),
-                 .type = one_of(std::array{uint8, uint8, uint8, uint16, int16, float32, float32}),
-                 .shape = {spread(64, 16384), spread(64, 16384), one_of(std::array{1, 1, 3, 4})},
-                 .offset = one_of(std::array{0, spread(1, 20)})};
+    Case test = {
+        .kernel_width = draw.spread(2, 32),
+        .kernel_height = draw.spread(2, 32),
+        .kind = static_cast<TapKind>(cases.size() < kLinearCount ? cases.size() % 6
+                                                                 : 6 + cases.size() % 5),
+        .type = draw.one_of({uint8, uint8, uint8, uint16, int16, float32, float32}),
+        .shape = {draw.spread(64, 16384), draw.spread(64, 16384), draw.one_of({1, 1, 3, 4})},
+        .offset = draw.one_of({0, draw.spread(1, 20)})};
     if (test.kind == TapKind::gaussian || test.is_bilateral())
       test.kernel_height = test.kernel_width |= 1;
-    if (test.shape.samples() < 1 << 19) test.shape.batch = one_of(std::array{1, 1, spread(2, 100)});
+    if (test.shape.samples() < 1 << 19) test.shape.batch = draw.one_of({1, 1, draw.spread(2, 100)});
     if (test.shape.samples() * size_of(test.type) < kMostBytes) cases.push_back(test);
   }
   return cases;

@@ -1,8 +1,10 @@
 // What the benchmark times.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -56,6 +58,25 @@ struct Case {
   Shape shape = {3840, 2160};
   /// The views are crops that start this many pixels into their rows.
   int offset = 0;
+};
+
+/// The parameters of drawn cases.
+class Draw {
+ public:
+  explicit Draw(std::uint32_t seed) : engine_(seed) {}
+
+  /// Evenly in its logarithm.
+  int spread(double low, double high) {
+    return static_cast<int>(low * std::pow(high / low, std::uniform_real_distribution()(engine_)));
+  }
+
+  template <class Value>
+  Value one_of(std::initializer_list<Value> values) {
+    return values.begin()[engine_() % values.size()];
+  }
+
+ private:
+  std::mt19937 engine_;
 };
 
 /// The sizes that the documentation reports.

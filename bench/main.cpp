@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "fourier.hpp"
+#include "match.hpp"
 #include "measure.hpp"
 
 namespace pixkern::bench {
@@ -43,8 +44,8 @@ class Table : public benchmark::BenchmarkReporter {
   }
 
  private:
-  static constexpr std::array kColumns = {"npp_us",   "ratio",     "copy_us", "unaligned",
-                                          "alone_us", "npp_alone", "cufft_us"};
+  static constexpr std::array kColumns = {"npp_us",   "ratio",     "copy_us",  "unaligned",
+                                          "alone_us", "npp_alone", "cufft_us", "map_us"};
 };
 
 /// PIXKERN_TEST_DATA's first large photograph.
@@ -70,6 +71,7 @@ Shape shape_of(const std::string& text) {
 int run(const std::vector<std::string>& arguments) {
   fs::path photo_path = default_photo();
   std::vector<Case> cases = fixed_cases();
+  std::vector<MatchCase> match_cases = fixed_match_cases();
   auto* function = measure;
   bool is_drawn = false;
   for (const std::string& argument : arguments) {
@@ -78,6 +80,7 @@ int run(const std::vector<std::string>& arguments) {
       photo_path = value;
     } else if (argument.starts_with("--seed=")) {
       cases = drawn_cases(std::stoul(value));
+      match_cases = drawn_match_cases(std::stoul(value));
       is_drawn = true;
     } else if (argument == "--algorithms") {
       function = measure_algorithms;
@@ -108,6 +111,8 @@ int run(const std::vector<std::string>& arguments) {
           ->Unit(benchmark::kMicrosecond);
     }
     if (!is_drawn && function == measure) register_fourier(photo, device);
+    if (function != measure_methods)
+      register_matching(match_cases, photo, device, function == measure_algorithms);
   }
   Table table;
   benchmark::RunSpecifiedBenchmarks(&table);

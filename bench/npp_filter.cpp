@@ -1,14 +1,13 @@
 #include "npp_filter.hpp"
 
-#include <cuda_runtime_api.h>
 #include <nppi_filtering_functions.h>
 
 #include <array>
 #include <map>
 #include <memory>
 #include <numeric>
-#include <stdexcept>
-#include <string>
+
+#include "npp_context.hpp"
 
 // A function's forms for 1, 3 and 4 channels.
 #define NPP_FORMS(name) \
@@ -24,19 +23,6 @@
 
 namespace pixkern::bench {
 namespace {
-
-NppStreamContext default_context() {
-  cudaDeviceProp gpu = {};
-  if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess) throw std::runtime_error("NPP has no GPU");
-  NppStreamContext context = {};
-  context.nMultiProcessorCount = gpu.multiProcessorCount;
-  context.nMaxThreadsPerMultiProcessor = gpu.maxThreadsPerMultiProcessor;
-  context.nMaxThreadsPerBlock = gpu.maxThreadsPerBlock;
-  context.nSharedMemPerBlock = gpu.sharedMemPerBlock;
-  context.nCudaDevAttrComputeCapabilityMajor = gpu.major;
-  context.nCudaDevAttrComputeCapabilityMinor = gpu.minor;
-  return context;
-}
 
 /// Taps on the GPU.
 template <class Tap>
@@ -63,14 +49,12 @@ Call call_of(std::array<NppStatus (*)(const Pixel*, Parameters...), 3> forms,
   static const NppStreamContext context = default_context();
   return [=](const ConstView& input, const View& output) {
     const Shape& shape = input.shape;
-    const NppiSize size = {static_cast<int>(shape.width), static_cast<int>(shape.height)};
+    const NppiSize size = npp_size(shape);
     for (std::int64_t image = 0; image < shape.batch; ++image) {
-      const NppStatus status = forms.at(shape.channels == 1 ? 0 : shape.channels - 2)(
+      check_npp(forms.at(shape.channels == 1 ? 0 : shape.channels - 2)(
           input.row<Pixel>(0, image), static_cast<int>(input.row_stride), size, {0, 0},
           output.row<Pixel>(0, image), static_cast<int>(output.row_stride), size, arguments...,
-          NPP_BORDER_REPLICATE, context);
-      if (status != NPP_SUCCESS)
-        throw std::runtime_error("NPP failed with " + std::to_string(status));
+          NPP_BORDER_REPLICATE, context));
     }
   };
 }

@@ -25,15 +25,19 @@ Image tiled(const ConstView& photo, const Shape& shape) {
 
 }  // namespace
 
-Ring::Ring(const ConstView& photo, const Case& test, Device device) : test_(test) {
-  constexpr std::int64_t kInputBytes = 160 << 20;
+Ring::Ring(const ConstView& photo, const Case& test, Device device, std::optional<Format> result)
+    : test_(test), crops_outputs_(!result) {
+  constexpr std::int64_t kBytes = 320 << 20;
   Shape padded = test.shape;
   if (test.offset > 0) padded.width = (padded.width + test.offset + 63) / 64 * 64;
   const Image input = correlate(tiled(photo, padded).to(device), {{1}}, {.dtype = test.type});
-  const std::int64_t bytes = padded.samples() * size_of(test.type);
-  for (auto count = std::clamp<std::int64_t>(kInputBytes / bytes + 1, 2, 256); count > 0; --count) {
+  const Image output =
+      result ? correlate(tiled(photo, result->shape).to(device), {{1}}, {.dtype = result->type})
+             : input.to(device);
+  const std::int64_t bytes = input.format().bytes() + output.format().bytes();
+  for (auto count = std::clamp<std::int64_t>(kBytes / bytes + 1, 2, 256); count > 0; --count) {
     inputs_.push_back(input.to(device));
-    outputs_.push_back(input.to(device));
+    outputs_.push_back(output.to(device));
   }
 }
 
@@ -42,7 +46,7 @@ View Ring::run(const Call& call) {
     return view.crop(test_.offset, 0, test_.shape.width, test_.shape.height);
   };
   turn_ = (turn_ + 1) % inputs_.size();
-  const View output = crop(outputs_[turn_]);
+  const View output = crops_outputs_ ? crop(outputs_[turn_]) : outputs_[turn_].view();
   call(crop(inputs_[turn_]), output);
   return output;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cases.hpp"
@@ -9,8 +10,9 @@ namespace pixkern::bench {
 /// Inputs and outputs that together exceed the caches, for calls to take in turn.
 class Ring {
  public:
-  /// The RGB photograph is repeated over the case's shape; one channel is its green.
-  Ring(const ConstView& photo, const Case& test, Device device);
+  /// The RGB photograph is repeated over the case's shape; one channel is its green. The outputs
+  /// are like the inputs, or else packed images of the format `result`.
+  Ring(const ConstView& photo, const Case& test, Device device, std::optional<Format> result = {});
 
   /// Returns the output.
   View run(const Call& call);
@@ -19,6 +21,7 @@ class Ring {
 
  private:
   Case test_;
+  bool crops_outputs_;
   std::size_t turn_ = 0;
   std::vector<Image> inputs_;
   std::vector<Image> outputs_;

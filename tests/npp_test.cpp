@@ -1,8 +1,9 @@
-// The filters beside NPP's.
+// The filters and template matching beside NPP's.
 #include <cstdlib>
 
-#include "harness.hpp"
+#include "match_scenes.hpp"
 #include "npp_filter.hpp"
+#include "npp_match.hpp"
 
 namespace pixkern::test {
 namespace {
@@ -57,6 +58,27 @@ TEST_F(Npp, AgreesOnTheBilateralFilter) {
             .radius = radius, .distance = Distance::channelwise, .border = Border::replicate};
         EXPECT_TRUE(same_pixels(pixels_of(bilateral(input, 3, range, options)), theirs))
             << name_of(type) << ", " << channels << " channels, radius " << radius;
+      }
+    }
+  }
+}
+
+// NPP sums in floats, which is enough on noise.
+TEST_F(Npp, AgreesOnTemplateMatching) {
+  Random random(1);
+  for (const PixelType type : {PixelType::uint8, PixelType::uint16, PixelType::float32}) {
+    const Pixels noise = random.pixels({301, 200}, type);
+    const Image input = image_of(noise, Device::cuda());
+    for (const int side : {8, 33}) {
+      const Image pattern = image_of(cut(noise, {50, 60}, side, side + 3), Device::cuda());
+      for (const Score score : {Score::zncc, Score::nssd}) {
+        Image scores = match_template(input, pattern, {score});
+        Pixels ours = pixels_of(scores);
+        ours.tolerance = 2e-3;
+        copy(image_of(flat(ours.shape, 0, ours.type)), scores);
+        bench::npp_matches(input.format(), pattern, score).front()(input, scores);
+        EXPECT_TRUE(same_pixels(pixels_of(scores), ours))
+            << name_of(type) << ", side " << side << ", score " << static_cast<int>(score);
       }
     }
   }
