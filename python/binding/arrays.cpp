@@ -20,6 +20,7 @@ std::optional<PixelType> type_of(nb::dlpack::dtype element, Family family) {
   }
   if (family == Family::transform && element == nb::dtype<std::complex<float>>())
     return PixelType::complex64;
+  if (family == Family::matching && element == nb::dtype<bool>()) return PixelType::uint8;
   return std::nullopt;
 }
 

@@ -8,6 +8,7 @@
 #include "gil.hpp"
 #include "operations.hpp"
 #include "options.hpp"
+#include "templates.hpp"
 
 namespace pixkern::python {
 namespace {
@@ -69,12 +70,47 @@ std::optional<Array> borrow_guide(Framework framework, nb::handle given, const A
   return keys;
 }
 
+/// A call's guide, template and mask, whose memory it holds.
+struct BorrowedOperands {
+  BorrowedOperands(Framework framework, const Options& given, const Array& input)
+      : guide(borrow_guide(framework, given.guide, input)) {
+    if (guide) views.guide = Guide{guide->layout, guide->view};
+    if (!given.pattern.is_none())
+      views.pattern = pattern.emplace(borrow_template(framework, given.pattern, input.layout)).view;
+    if (!given.mask.is_none())
+      views.mask = mask.emplace(borrow_mask(framework, given.mask, input.layout)).view;
+  }
+
+  std::optional<Array> guide;
+  std::optional<Array> pattern;
+  std::optional<Array> mask;
+  Operands views;
+};
+
+/// The caller's arrays that a GPU reads or writes, or None for each that it does not.
+nb::tuple arrays_on_gpu(nb::handle image, const Options& given, const Operands& operands) {
+  const auto unless_on_host = [](nb::handle array, const std::optional<ConstView>& view) {
+    return view && view->device != Device::cpu() ? array : nb::handle(Py_None);
+  };
+  return nb::make_tuple(image, given.out, given.guide,
+                        unless_on_host(given.pattern, operands.pattern),
+                        unless_on_host(given.mask, operands.mask));
+}
+
 std::optional<Guide> outline_guide(nb::handle guide, const Layout& input) {
   if (guide.is_none()) return std::nullopt;
   const auto sizes = nb::cast<std::vector<std::int64_t>>(guide.attr("shape"));
   const nb::str name = input.name_for_guide(guide);
   const Layout layout = naming("guide", [&] { return Layout(sizes, name); });
   return Guide{layout, {nullptr, PixelType::uint8, layout.shape()}};
+}
+
+Operands outline_operands(const Options& given, const Layout& input) {
+  Operands operands;
+  operands.guide = outline_guide(given.guide, input);
+  if (!given.pattern.is_none()) operands.pattern = outline_template(given.pattern, input);
+  if (!given.mask.is_none()) operands.mask = outline_mask(given.mask, input);
+  return operands;
 }
 
 PixelType outline_type(nb::handle dtype, Family family) {
@@ -128,18 +164,23 @@ nb::object run(std::string_view name, nb::handle methods, nb::handle image,
   return naming(name, [&] {
     const Operation& operation = Operation::named(name);
     const Framework framework(methods, operation.family);
-    auto [options, layout_name, out, guide_object] = Options(keywords, framework);
+    Options shared(keywords, framework);
+    FilterOptions& options = shared.filter;
+    const nb::handle out = shared.out;
+    // The channels must lie as in `out`, if that has any.
+    const bool is_free = out.is_none() || operation.family == Family::matching;
     const Array input =
-        Array::borrow(framework, image, layout_name, out.is_none() ? Order::any : Order::as_named);
+        Array::borrow(framework, image, shared.layout, is_free ? Order::any : Order::as_named);
     const auto given = out.is_none() ? std::optional<Tensor>() : borrow_out(framework, out, input);
     if (given && !options.dtype) options.dtype = given->type();
-    const auto keys = borrow_guide(framework, guide_object, input);
+    const BorrowedOperands operands(framework, shared, input);
     if (input.view.device != Device::cpu())
-      options.stream = framework.stream(input.view.device, image, out, guide_object);
+      options.stream =
+          framework.stream(input.view.device, arrays_on_gpu(image, shared, operands.views));
 
-    const auto guide = keys ? std::optional<Guide>({keys->layout, keys->view}) : std::nullopt;
-    const Plan planned = operation.plan({input.view.type, input.layout, arguments, options, guide});
-    const Layout layout = input.layout.resized(planned.result.shape);
+    const Plan planned =
+        operation.plan({input.view.type, input.layout, arguments, options, operands.views});
+    const Layout layout = operation.result_layout(input.layout, planned);
     if (!given) return run_into_new(planned, framework, input, layout);
     check_out_shape(out, *given, layout);
     check_out_type(out, *given, operation.family, input, planned.result.type);
@@ -160,9 +201,9 @@ Outline::Outline(std::string_view name, nb::handle methods, const std::vector<st
     if (!options.out.is_none()) fail_type("JAX and Dask arrays take no out; use the result");
     const Layout input(sizes, options.layout);
     const Plan planned = operation.plan({outline_type(dtype, operation.family), input, arguments,
-                                         options.filter, outline_guide(options.guide, input)});
+                                         options.filter, outline_operands(options, input)});
     layout = input.name();
-    shape = input.resized(planned.result.shape).sizes();
+    shape = operation.result_layout(input, planned).sizes();
     type = operation.family == Family::rearrangement ? nb::borrow(dtype)
                                                      : nb::cast(name_of(planned.result.type));
     reach_x = reach(planned.footprint.left, planned.footprint.width);

@@ -31,6 +31,7 @@ struct Outline {
   Outline(std::string_view name, nb::handle methods, const std::vector<std::int64_t>& sizes,
           nb::handle dtype, const nb::tuple& arguments, const nb::dict& keywords);
 
+  /// The image's. The result of matching lacks its axis of channels.
   std::string_view layout;
   nb::tuple shape;
   /// Whatever NumPy takes for a dtype.

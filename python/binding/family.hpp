@@ -7,6 +7,7 @@ enum class Family {
   filter,         ///< Real numbers, with borders and the like.
   transform,      ///< Real or complex numbers.
   rearrangement,  ///< Any element, moved as the pixel type of its size.
+  matching,       ///< Real numbers, with a template and a mask. A bool is read as a uint8.
 };
 
 }  // namespace pixkern::python

@@ -45,6 +45,17 @@ nb::object Framework::as_guide(nb::handle guide) const {
   return call(self_, method, role, guide);
 }
 
+Framework Framework::holder_of(nb::handle operand) const {
+  static const nb::handle method = interned("holder_of");
+  // Both answers outlast the call.
+  return Framework(call(self_, method, operand), family_);
+}
+
+nb::object Framework::move_channels_last(nb::handle array) const {
+  static const nb::handle method = interned("move_channels_last");
+  return call(self_, method, array);
+}
+
 void Framework::prepare_out(nb::handle out) const {
   static const nb::handle method = interned("prepare_out");
   call(self_, method, out);
@@ -67,9 +78,9 @@ void Framework::assign(nb::handle out, nb::handle result) const {
   call(self_, method, out, result);
 }
 
-Stream Framework::stream(Device device, nb::handle image, nb::handle out, nb::handle guide) const {
+Stream Framework::stream(Device device, const nb::tuple& arrays) const {
   static const nb::handle method = interned("stream");
-  const nb::object handle = call(self_, method, nb::int_(device.index()), image, out, guide);
+  const nb::object handle = call(self_, method, nb::int_(device.index()), arrays);
   return Stream::borrow(PyLong_AsVoidPtr(handle.ptr()));
 }
 

@@ -18,12 +18,17 @@ class Framework {
   /// Empty if DLPack cannot describe the array so.
   std::optional<Tensor> borrow(nb::handle array, Tensor::Access access) const;
   nb::object as_guide(nb::handle guide) const;
+  /// This one, or NumPy for a template or a mask that is its array.
+  Framework holder_of(nb::handle operand) const;
+  /// From (C, H, W) to (H, W, C).
+  nb::object move_channels_last(nb::handle array) const;
   void prepare_out(nb::handle out) const;
   nb::object pack(nb::handle array) const;
   /// A rearrangement's array has the elements of `like`.
   nb::object empty(nb::handle like, const Layout& layout, PixelType type) const;
   void assign(nb::handle out, nb::handle result) const;
-  Stream stream(Device device, nb::handle image, nb::handle out, nb::handle guide) const;
+  /// The memory of `arrays` lasts until the work queued next is done. Any may be None.
+  Stream stream(Device device, const nb::tuple& arrays) const;
   PixelType pixel_type(nb::handle dtype) const;
 
  private:

@@ -94,6 +94,13 @@ Layout Layout::resized(const Shape& shape) const {
   return result;
 }
 
+Layout Layout::without_channels(const Shape& shape) const {
+  Layout result = resized(shape);
+  if (name_ != "w") result.name_ = is_batch() ? "nhw" : "hw";
+  result.planes_ = 1;
+  return result;
+}
+
 nb::tuple Layout::sizes() const {
   auto all = nb::steal<nb::tuple>(PyTuple_New(std::ssize(name_)));
   for (int axis = 0; axis < std::ssize(name_); ++axis)

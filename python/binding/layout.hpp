@@ -37,6 +37,8 @@ class Layout {
 
   /// The same axes, for a result.
   Layout resized(const Shape& shape) const;
+  /// The same less the axis of channels, for a result that has one value for all of them.
+  Layout without_channels(const Shape& shape) const;
   nb::tuple sizes() const;
   bool has_sizes(Sizes sizes) const;
 

@@ -11,6 +11,7 @@
 #include "gil.hpp"
 #include "operations.hpp"
 #include "registration.hpp"
+#include "search.hpp"
 
 namespace pixkern::python {
 namespace {
@@ -90,10 +91,12 @@ void bind_operations(nb::module_& module) {
   nb::enum_<Family>(module, "Family")
       .value("filter", Family::filter)
       .value("transform", Family::transform)
-      .value("rearrangement", Family::rearrangement);
+      .value("rearrangement", Family::rearrangement)
+      .value("matching", Family::matching);
   module.def("family_of", [](std::string_view name) { return Operation::named(name).family; });
   module.def("run", run);
   module.def("phase_correlate", find_shifts);
+  module.def("find_template", find_matches);
   nb::class_<Outline>(module, "Outline")
       .def(nb::init<std::string_view, nb::handle, const std::vector<std::int64_t>&, nb::handle,
                     const nb::tuple&, const nb::dict&>())

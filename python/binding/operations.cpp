@@ -90,11 +90,12 @@ Plan bilateral(const Request& request) {
     options.radius = whole_number("radius", radius);
   if (const nb::handle missing = arguments[5]; !missing.is_none())
     options.missing = number("missing", missing);
-  if (request.guide) {
-    options.guide = checked_guide(*request.guide, request.layout);
-    options.guide_planes = static_cast<int>(request.guide->layout.planes());
+  const std::optional<Guide>& guide = request.operands.guide;
+  if (guide) {
+    options.guide = checked_guide(*guide, request.layout);
+    options.guide_planes = static_cast<int>(guide->layout.planes());
   }
-  if (request.guide || options.distance != Distance::channelwise) {
+  if (guide || options.distance != Distance::channelwise) {
     if (request.layout.planes() > kMaxChannels) {
       fail_value(
           R"(the image has {} channels, and a distance takes up to {}; pass distance="channelwise")",
@@ -104,6 +105,18 @@ Plan bilateral(const Request& request) {
   }
   return plan_bilateral(request.format(), number("sigma_space", arguments[0]),
                         number("sigma_range", arguments[1]), options);
+}
+
+Plan match_template(const Request& request) {
+  const auto& [guide, pattern, mask] = request.operands;
+  if (!pattern) throw std::logic_error("pixkern: there is no template");
+  return plan_match_template(request.format(), *pattern,
+                             {.score = choice("score", request.arguments[0], kScoreNames),
+                              .extent = choice("extent", request.arguments[1], kExtentNames),
+                              .mask = mask,
+                              .planes = static_cast<int>(request.layout.planes()),
+                              .stream = request.options.stream,
+                              .device = request.options.device});
 }
 
 /// The plan of a function that keeps the shape and allocates its result.
@@ -153,6 +166,7 @@ constexpr Operation kOperations[] = {{"correlate", correlate},
                                      {"sobel", sobel},
                                      {"shift", shift},
                                      {"bilateral", bilateral},
+                                     {"match_template", match_template, Family::matching},
                                      {"premultiply", premultiply},
                                      {"unpremultiply", unpremultiply},
                                      {"fft2", plain<plan_fft2>, Family::transform},
@@ -174,8 +188,13 @@ const Operation& Operation::named(std::string_view name) {
 }
 
 Plan Operation::plan(const Request& request) const {
-  if (request.guide && name != "bilateral") fail_type("only bilateral takes a guide");
+  if (request.operands.guide && name != "bilateral") fail_type("only bilateral takes a guide");
   return planner(request);
+}
+
+Layout Operation::result_layout(const Layout& image, const Plan& planned) const {
+  const Shape& shape = planned.result.shape;
+  return family == Family::matching ? image.without_channels(shape) : image.resized(shape);
 }
 
 }  // namespace pixkern::python

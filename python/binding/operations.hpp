@@ -14,6 +14,13 @@ struct Guide {
   ConstView view;
 };
 
+/// What a call reads beside its image.
+struct Operands {
+  std::optional<Guide> guide;
+  std::optional<ConstView> pattern;
+  std::optional<ConstView> mask;
+};
+
 struct Request {
   Format format() const { return {type, layout.shape()}; }
   CallOptions call_options() const { return {options.stream, options.device}; }
@@ -23,13 +30,14 @@ struct Request {
   /// The operation's own, in the order of its Python signature.
   const nb::tuple& arguments;
   const FilterOptions& options;
-  const std::optional<Guide>& guide;
+  const Operands& operands;
 };
 
 struct Operation {
   static const Operation& named(std::string_view name);
 
   Plan plan(const Request& request) const;
+  Layout result_layout(const Layout& image, const Plan& planned) const;
 
   std::string_view name;
   Plan (*planner)(const Request&);

@@ -13,6 +13,14 @@ Options::Options(const nb::dict& keywords, Framework framework) {
       guide = value;
     } else if (name == "device") {
       if (!value.is_none()) filter.device = Device::parse(shown(value));
+    } else if (framework.family() == Family::matching) {
+      if (name != "template" && name != "mask") {
+        fail_type(
+            "there is no option '{}'; the only ones are score, extent, mask, layout, device and "
+            "out",
+            name);
+      }
+      (name == "mask" ? mask : pattern) = value;
     } else if (framework.family() != Family::filter) {
       fail_type("there is no option '{}'; the only ones are layout, device and out", name);
     } else if (name == "border") {

@@ -12,6 +12,8 @@ struct Options {
   nb::handle layout = nb::none();
   nb::handle out = nb::none();
   nb::handle guide = nb::none();
+  nb::handle pattern = nb::none();
+  nb::handle mask = nb::none();
 };
 
 }  // namespace pixkern::python

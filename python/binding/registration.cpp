@@ -29,7 +29,7 @@ void check_pair(const Array& reference, const Array& moved) {
 
 }  // namespace
 
-nb::object find_shifts(nb::handle methods, nb::handle reference, nb::handle moved,
+nb::object find_shifts(nb::handle methods, nb::handle moved, nb::handle reference,
                        const nb::dict& keywords) {
   return naming("phase_correlate", [&]() -> nb::object {
     const Framework framework(methods);
@@ -42,8 +42,9 @@ nb::object find_shifts(nb::handle methods, nb::handle reference, nb::handle move
     check_pair(before, after);
     PhaseOptions options = {.planes = static_cast<int>(after.layout.planes()),
                             .device = shared.filter.device};
+    // The call waits, so no array has to outlast it.
     if (after.view.device != Device::cpu())
-      options.stream = framework.stream(after.view.device, moved, nb::none(), reference);
+      options.stream = framework.stream(after.view.device, nb::tuple());
 
     nb::list shifts;
     for (const auto [dx, dy, response] :

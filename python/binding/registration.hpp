@@ -6,7 +6,7 @@
 namespace pixkern::python {
 
 /// (dx, dy, response), or a list of them if `moved` has an axis of images.
-nb::object find_shifts(nb::handle methods, nb::handle reference, nb::handle moved,
+nb::object find_shifts(nb::handle methods, nb::handle moved, nb::handle reference,
                        const nb::dict& keywords);
 
 }  // namespace pixkern::python

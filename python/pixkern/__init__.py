@@ -26,6 +26,7 @@ from ._files import Metadata, read, write
 from ._filters import bilateral, box_blur, convolve, correlate, gaussian_blur, shift, sobel
 from ._fourier import Shift, fft2, ifft2, irfft2, log_spectrum, phase_correlate, rfft2
 from ._kernel import Kernel
+from ._match import Match, find_template, match_template
 from ._rearrange import fftshift, ifftshift, repeat
 from ._typing import CallOptions, FilterOptions, ImageOptions
 
@@ -36,6 +37,7 @@ __all__ = [
     "FilterOptions",
     "ImageOptions",
     "Kernel",
+    "Match",
     "Metadata",
     "Shift",
     "__version__",
@@ -47,12 +49,14 @@ __all__ = [
     "devices",
     "fft2",
     "fftshift",
+    "find_template",
     "gaussian_blur",
     "has_uniform_alpha",
     "ifft2",
     "ifftshift",
     "irfft2",
     "log_spectrum",
+    "match_template",
     "phase_correlate",
     "premultiply",
     "read",
@@ -68,7 +72,7 @@ __all__ = [
 ]
 
 # Pickles then hold the public names, which last.
-for _class in CacheUsage, DeviceInfo, Kernel, Metadata, Shift:
+for _class in CacheUsage, DeviceInfo, Kernel, Match, Metadata, Shift:
     _class.__module__ = __name__
 
 if TYPE_CHECKING:

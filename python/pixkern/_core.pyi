@@ -16,6 +16,7 @@ class Family(Enum):
     filter = 0
     transform = 1
     rearrangement = 2
+    matching = 3
 
 class Kernel:
     @overload
@@ -73,8 +74,17 @@ def run(
     /,
 ) -> Any: ...
 def phase_correlate(
-    framework: Framework, reference: Any, moved: Any, options: Mapping[str, Any], /
+    framework: Framework, moved: Any, reference: Any, options: Mapping[str, Any], /
 ) -> Any: ...
+def find_template(
+    framework: Framework,
+    image: Any,
+    templates: list[Any],
+    masks: list[Any],
+    arguments: tuple[Any, ...],
+    match_type: type[tuple[Any, ...]],
+    /,
+) -> list[Any]: ...
 def has_uniform_alpha(framework: Framework, image: Any, value: float, /) -> bool: ...
 def read(path: bytes, /) -> tuple[NDArray[Any], bytes]: ...
 def write(

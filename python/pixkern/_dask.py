@@ -3,6 +3,7 @@
 Each tile is filtered with a margin of its neighbours' pixels, which is then cut from its result.
 At the image's edge there is no margin, and the filter's own border applies; only `wrap` needs
 pixels from the far side. A transform or a roll of the spectrum has whole pictures for tiles.
+Every tile is matched against the whole template, with all its channels.
 """
 
 import math
@@ -38,6 +39,8 @@ class _Axis:
     wraps: bool = False
     #: The pixels that `repeat` makes of each.
     factor: int = 1
+    #: Whether the result lacks it.
+    is_dropped: bool = False
 
     @classmethod
     def across(cls, chunks: tuple[int, ...], reach: int, growth: int, wraps: bool) -> "_Axis":
@@ -70,14 +73,19 @@ def _cut(
     # The batch's widest kernel then sets every image's size.
     is_batch_whole = options.get("extent", "same") != "same" and any(map(_is_per_image, arguments))
     reaches = {"h": result.reach_y, "w": result.reach_x}
+    sizes = iter(result.shape)
     axes = []
-    for name, chunks, size in zip(result.layout, image.chunks, result.shape, strict=True):
+    for name, chunks in zip(result.layout, image.chunks, strict=True):
         chunks = tuple(filter(None, chunks))
         length = sum(chunks)
+        if name == "c" and len(result.shape) < image.ndim:
+            axes.append(_Axis((length,), is_dropped=True))
+            continue
+        size = next(sizes)
         if name not in reaches:
             is_whole = is_batch_whole if name == "n" else size <= _core.MAX_CHANNELS
             axes.append(_Axis((size,) if is_whole else chunks))
-        elif _core.family_of(operation) is Family.filter:
+        elif _core.family_of(operation) in (Family.filter, Family.matching):
             axes.append(_Axis.across(chunks, reaches[name], size - length, wraps))
         elif operation == "repeat":
             axes.append(_Axis(chunks, factor=size // length))
@@ -91,6 +99,7 @@ class _TileCall:
     operation: str
     arguments: Arguments
     options: Options
+    #: Those of the result.
     axes: list[_Axis]
 
     @property
@@ -135,6 +144,10 @@ class _Dask(Framework):
         if guide is not None:
             pixel_type(guide.dtype)  # It may raise, and had better do so now.
         options = {**options, "guide": guide}
+        # The caller may change a template or a mask before the work starts.
+        options.update(
+            {name: np.copy(options[name]) for name in options.keys() & {"template", "mask"}}
+        )
         result = _core.Outline(operation, self, image.shape, dtype, arguments, options)
         # Dask pairs tiles only where the arrays have the same axes.
         if guide is not None and guide.ndim > image.ndim:
@@ -143,18 +156,20 @@ class _Dask(Framework):
         if guide is not None and guide.ndim < image.ndim:
             guide = da.expand_dims(guide, result.layout.index("c"))
         axes = _cut(operation, image, result, arguments, options)
+        kept = [index for index, axis in enumerate(axes) if not axis.is_dropped]
         filtered = da.map_blocks(
-            _TileCall(operation, arguments, {**options, "guide": None}, axes),
+            _TileCall(operation, arguments, {**options, "guide": None}, [axes[i] for i in kept]),
             _tiles_of(image, axes),
             None if guide is None else _tiles_of(guide, axes),
-            chunks=tuple(axis.result_chunks for axis in axes),
-            meta=np.empty_like(da.utils.meta_from_array(image), result.dtype),
+            chunks=tuple(axes[index].result_chunks for index in kept),
+            drop_axis=[index for index in range(image.ndim) if index not in kept],
+            meta=np.empty_like(da.utils.meta_from_array(image, len(kept)), result.dtype),
         )
         # Stores such as Zarr need chunks of one size.
-        pairs = zip(image.chunks, filtered.chunks, strict=True)
+        pairs = zip((image.chunks[index] for index in kept), filtered.chunks, strict=True)
         return filtered.rechunk(tuple(old if new == old else max(old) for old, new in pairs))
 
-    def measure(self, function: Measurement, first: Any, second: Any, options: Options) -> Any:
+    def measure(self, function: Measurement, image: Any, arguments: Arguments, *peers: Any) -> Any:
         raise TypeError(f"{function.__name__}: it cannot be lazy; compute() the images first")
 
 

@@ -101,5 +101,5 @@ def phase_correlate(
     (5.0, -2.0)
     """
     options = {"layout": layout, "device": device}
-    found = framework_of(type(moved)).measure(_core.phase_correlate, reference, moved, options)
+    found = framework_of(type(moved)).measure(_core.phase_correlate, moved, (options,), reference)
     return [Shift(*each) for each in found] if isinstance(found, list) else Shift(*found)

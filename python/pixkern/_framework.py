@@ -13,8 +13,8 @@ from ._core import Family
 
 Arguments = tuple[Any, ...]
 Options = Mapping[str, Any]
-#: A function of `_core` that takes a Framework, two of its arrays and options.
-Measurement = Callable[["Framework", Any, Any, Options], Any]
+#: A function of `_core` that takes a Framework, one or more of its images, and other arguments.
+Measurement = Callable[..., Any]
 
 DTYPES = {name: np.dtype(name) for name in (*_core.PIXEL_TYPES, "complex64")}
 #: A type that DLPack knows, for each size of element that can be moved.
@@ -41,9 +41,11 @@ def pixel_type(dtype: np.dtype[Any], family: Family = Family.filter) -> np.dtype
         return dtype
     if family is Family.transform and dtype.kind == "c":
         return DTYPES["complex64"]
+    if family is Family.matching and dtype.kind == "b":
+        return DTYPES["uint8"]
     # Extension types, such as bfloat16, are known by their casts alone.
     if not np.can_cast(dtype, np.float32, "same_kind"):
-        numbers = "real numbers" if family is Family.filter else "numbers"
+        numbers = "numbers" if family is Family.transform else "real numbers"
         raise TypeError(f"pixkern: an image must be an array of {numbers}, not of {dtype}")
     return DTYPES.get(dtype.name, DTYPES["float32"])
 
@@ -54,11 +56,14 @@ class Framework:
     def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
         return _core.run(operation, self, image, arguments, options)
 
-    def measure(self, function: Measurement, first: Any, second: Any, options: Options) -> Any:
-        """Like `apply`, for a call that waits for its answer and makes no array."""
-        name = f"an image for {function.__name__}"
-        first, second = (self.as_input(name, array) for array in (first, second))
-        return function(self, first, second, options)
+    def measure(self, function: Measurement, image: Any, arguments: Arguments, *peers: Any) -> Any:
+        """Like `apply`, for a call that waits for its answer and makes no array.
+
+        `peers` are further images, which must be of the same kind.
+        """
+        for peer in reversed(peers):
+            arguments = self.as_input(f"an image for {function.__name__}", peer), *arguments
+        return function(self, image, *arguments)
 
     def export(self, array: Any) -> Any:
         """Something that DLPack can import, with no copy and no waiting."""
@@ -105,9 +110,35 @@ class Framework:
         interleaved = self.empty(like, (*shape[:-3], *shape[-2:], shape[-3]), dtype)
         return interleaved.swapaxes(-1, -2).swapaxes(-2, -3)
 
-    def stream(self, index: int, image: Any, out: Any, guide: Any) -> int:
-        """The cudaStream_t on which to queue work on these arrays. The last two may be None."""
+    def stream(self, index: int, arrays: tuple[Any, ...]) -> int:
+        """The cudaStream_t on which to queue work on these arrays. Any may be None."""
         raise TypeError("pixkern: NumPy arrays must be in host memory")
+
+    def is_on_gpu(self, array: Any) -> bool:
+        return False
+
+    def reads_in_place(self, image: Any, source: "Framework", operand: Any) -> bool:
+        """Whether a template or a mask, an array of `source`, need not go through NumPy."""
+        return self.is_on_gpu(image) and source.is_on_gpu(operand)
+
+    def holder_of(self, operand: Any) -> "Framework":
+        return NUMPY if isinstance(operand, np.ndarray) else self
+
+    def move_channels_last(self, array: Any) -> Any:
+        return array.swapaxes(0, 1).swapaxes(1, 2)
+
+    # The next three hand a GPU array to another framework. DLPack's import orders the streams.
+    def lend(self, array: Any, family: Family) -> Any:
+        """The pixels in a form that any framework can import."""
+        return self.pack(self.as_input("an array", array), family)
+
+    def copy_of(self, foreign: Any) -> Any:
+        """An array of this kind, queued behind the other framework's work."""
+        raise NotImplementedError
+
+    def follow(self, foreign: Any, lent: Any) -> None:
+        """Keeps the memory of `lent` from later work until another framework's array is ready."""
+        raise NotImplementedError
 
     def dtype_name(self, dtype: Any) -> str:
         return _numpy_dtype_name(dtype)
@@ -122,8 +153,8 @@ class _ArrayLike(Framework):
     def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
         return NUMPY.apply(operation, self.to_numpy(image), arguments, options)
 
-    def measure(self, function: Measurement, first: Any, second: Any, options: Options) -> Any:
-        return NUMPY.measure(function, first, second, options)
+    def measure(self, function: Measurement, image: Any, arguments: Arguments, *peers: Any) -> Any:
+        return NUMPY.measure(function, NUMPY.as_input("the image", image), arguments, *peers)
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
         if hasattr(array, "__cuda_array_interface__"):

@@ -4,6 +4,7 @@ JAX has no current stream. It lends one while it imports a DLPack tensor, or run
 the work is queued then. Results lie in JAX's own memory, whose reuse it orders by itself.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import jax
@@ -16,6 +17,8 @@ from ._framework import NUMPY, Arguments, Framework, Measurement, Options, pixel
 
 #: Does nothing, once its arguments are ready. JAX runs later work, and reuses memory, after that.
 _fence = jax.jit(lambda *arrays: None, keep_unused=True)
+#: The options that may hold arrays.
+_OPERANDS = "guide", "template", "mask"
 
 
 class _OnStream(Framework):
@@ -38,7 +41,11 @@ class _OnStream(Framework):
         self.copies.append(array.ravel().reshape(array.shape))
         return self.copies[-1]
 
-    def stream(self, index: int, image: Any, out: Any, guide: Any) -> int:
+    def move_channels_last(self, array: Any) -> Any:
+        self.copies.append(super().move_channels_last(array))
+        return self.copies[-1]
+
+    def stream(self, index: int, arrays: tuple[Any, ...]) -> int:
         return self.handle or 0
 
 
@@ -60,68 +67,107 @@ def _as_pixels(array: Any, family: Family) -> Any:
     return array if array.dtype == dtype else array.astype(dtype)
 
 
-def _is_traced(arrays: list[Any]) -> bool:
+def _is_own(value: Any) -> bool:
+    return isinstance(value, (jax.Array, jax.core.Tracer))
+
+
+def _ready(value: Any) -> Any:
+    return _as_pixels(value, Family.filter).block_until_ready() if _is_own(value) else value
+
+
+def _is_traced(arrays: Iterable[Any]) -> bool:
     return any(isinstance(array, jax.core.Tracer) for array in arrays)
 
 
-def _check_one_device(operation: str, arrays: list[Any]) -> None:
+def _check_one_device(operation: str, arrays: Iterable[Any]) -> None:
     if len({device for array in arrays for device in array.devices()}) != 1:
         raise ValueError(f"{operation}: the pixels lie on several devices; use jax.device_put")
 
 
 def _traced(
-    operation: str, arrays: list[Any], arguments: Arguments, options: Options, result: Any
+    operation: str, arrays: dict[str, Any], arguments: Arguments, options: Options, result: Any
 ) -> Any:
+    """`arrays` holds the image, and then each option that is an array of JAX's."""
     from jax.experimental.buffer_callback import buffer_callback
 
-    shared = {**options, "guide": None}  # The callback outlives a tracer.
+    # The callback outlives a tracer, and the caller may yet change a NumPy array.
+    names = list(arrays)[1:]
+    shared = {
+        name: value.copy() if isinstance(value, np.ndarray) else value
+        for name, value in options.items()
+        if name not in names
+    }
 
-    def callback(context: Any, out: Any, pixels: Any, guide: Any = None) -> None:
+    def callback(context: Any, out: Any, pixels: Any, *buffers: Any) -> None:
+        operands = dict(zip(names, buffers, strict=True))
         is_on_host = pixels.__dlpack_device__()[0] == 1
         framework = _OnStream(None if is_on_host else context.stream)
-        framework.apply(operation, pixels, arguments, {**shared, "out": out, "guide": guide})
+        framework.apply(operation, pixels, arguments, {**shared, **operands, "out": out})
 
-    return buffer_callback(callback, result, vmap_method="sequential")(*arrays)
+    return buffer_callback(callback, result, vmap_method="sequential")(*arrays.values())
 
 
 class _Jax(Framework):
     def apply(self, operation: str, image: Any, arguments: Arguments, options: Options) -> Any:
-        guide = options.get("guide")
-        arrays = [image] if guide is None else [image, self.as_input("the guide", guide)]
+        operands = {name: options.get(name) for name in _OPERANDS}
+        if operands["guide"] is not None:
+            operands["guide"] = self.as_input("the guide", operands["guide"])
+        arrays = {"image": image} | {name: each for name, each in operands.items() if _is_own(each)}
         family = _core.family_of(operation)
         dtype = pixel_type(image.dtype, family)
         outline = _core.Outline(operation, self, image.shape, dtype, arguments, options)
-        if _is_traced(arrays):
-            arrays = [_as_pixels(array, family) for array in arrays]
+        if _is_traced(arrays.values()):
+            arrays = {name: _as_pixels(array, family) for name, array in arrays.items()}
             form = jax.ShapeDtypeStruct(outline.shape, outline.dtype)
             return _traced(operation, arrays, arguments, options, form)
-        _check_one_device(operation, arrays)
+        _check_one_device(operation, arrays.values())
         # Under jit, a constant is filtered at once.
         with jax.ensure_compile_time_eval(), jax.default_device(image.device):
-            pixels, *guides = (_as_pixels(array, family) for array in arrays)
+            operands = {name: _as_pixels(array, family) for name, array in arrays.items()}
+            pixels = operands.pop("image")
             out = jnp.empty(outline.shape, outline.dtype)
-            options = {**options, "out": out, "guide": guides[0] if guides else None}
-            pending = _Pending(operation, pixels, arguments, options)
+            pending = _Pending(operation, pixels, arguments, {**options, **operands, "out": out})
             result = jax.dlpack.from_dlpack(pending, image.device)
             if pending.handle is not None:
-                _fence(result, pixels, *guides, *pending.copies)
+                _fence(result, pixels, *operands.values(), *pending.copies)
             return result
 
-    def measure(self, function: Measurement, first: Any, second: Any, options: Options) -> Any:
+    def measure(self, function: Measurement, image: Any, arguments: Arguments, *peers: Any) -> Any:
         with jax.ensure_compile_time_eval():
             name = f"an image for {function.__name__}"
-            arrays = [self.as_input(name, array) for array in (first, second)]
+            inputs = image, *(self.as_input(name, peer) for peer in peers), *arguments
+            arrays = list(filter(_is_own, jax.tree.leaves(inputs)))
             if _is_traced(arrays):
                 raise TypeError(f"{function.__name__}: it returns numbers, so call it outside jit")
             _check_one_device(function.__name__, arrays)
             # Once the pixels are ready any stream will do, since the call waits for it.
-            first, second = jax.block_until_ready([_as_pixels(a, Family.filter) for a in arrays])
-            return function(_OnStream(), first, second, options)
+            return function(_OnStream(), *jax.tree.map(_ready, inputs))
 
     def as_input(self, name: str, array: Any) -> Any:
         if isinstance(array, np.ndarray):  # As JAX's own functions do.
             array = jnp.asarray(NUMPY.as_input(name, array))
         return super().as_input(name, array)
+
+    def is_on_gpu(self, array: Any) -> bool:
+        # A trace has no device. It takes another framework's array as a constant on the host.
+        return not _is_traced([array]) and any(each.platform == "gpu" for each in array.devices())
+
+    def reads_in_place(self, image: Any, source: Framework, operand: Any) -> bool:
+        if source is self and _is_traced([image, operand]):
+            return True
+        return super().reads_in_place(image, source, operand)
+
+    def lend(self, array: Any, family: Family) -> Any:
+        with jax.ensure_compile_time_eval():
+            return _as_pixels(array, family)
+
+    def copy_of(self, foreign: Any) -> Any:
+        with jax.ensure_compile_time_eval():
+            return jnp.copy(jax.dlpack.from_dlpack(foreign))
+
+    def follow(self, foreign: Any, lent: Any) -> None:
+        with jax.ensure_compile_time_eval():
+            _fence(jax.dlpack.from_dlpack(foreign), lent)
 
 
 FRAMEWORK = _Jax()

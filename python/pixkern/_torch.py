@@ -52,10 +52,12 @@ class _Torch(Framework):
             raise RuntimeError(f"{operation}: {_TRACED}")
         return _core.run(operation, self, image, arguments, options)
 
-    def measure(self, function: Measurement, first: Any, second: Any, options: Options) -> Any:
+    def measure(self, function: Measurement, image: Any, arguments: Arguments, *peers: Any) -> Any:
+        if image.requires_grad or image.is_neg() or image.is_conj():
+            image = _resolved(image)
         if _is_traced():
             raise RuntimeError(f"{function.__name__}: {_TRACED}")
-        return super().measure(function, first, second, options)
+        return super().measure(function, image, arguments, *peers)
 
     def prepare_out(self, out: Any) -> None:
         self.check_kind("out", out)
@@ -68,10 +70,13 @@ class _Torch(Framework):
         torch.autograd.graph.increment_version(out)
 
     def as_input(self, name: str, array: Any) -> Any:
-        return _resolved(super().as_input(name, array))
+        self.check_kind(name, array)
+        return (
+            _resolved(array) if array.requires_grad or array.is_neg() or array.is_conj() else array
+        )
 
     def pack(self, array: Any, family: Family) -> Any:
-        if family is Family.filter and array.is_complex():
+        if family in (Family.filter, Family.matching) and array.is_complex():
             raise TypeError(f"pixkern: an image must hold real numbers, not {array.dtype}")
         dtype = array.dtype
         if family is not Family.rearrangement and dtype not in _DTYPES.values():
@@ -87,17 +92,30 @@ class _Torch(Framework):
         element = _DTYPES[dtype] if dtype else None
         return like.new_empty_strided(shape, strides[-len(shape) :], dtype=element)
 
-    def stream(self, index: int, image: Any, out: Any, guide: Any) -> int:
+    def stream(self, index: int, arrays: tuple[Any, ...]) -> int:
         # The public torch.cuda.current_stream makes an object, at ten times the cost.
         handle: int = torch._C._cuda_getCurrentRawStream(index)
         # A tensor from another stream must not be reused there while this work is queued.
-        if (stream := _recordable_stream(index, handle)) is not None:
-            image.record_stream(stream)
-            if out is not None:
-                out.record_stream(stream)
-            if guide is not None:
-                guide.record_stream(stream)
+        if arrays and (stream := _recordable_stream(index, handle)) is not None:
+            for array in arrays:
+                if array is not None:
+                    array.record_stream(stream)
         return handle
+
+    def is_on_gpu(self, array: Any) -> bool:
+        is_cuda: bool = array.is_cuda
+        return is_cuda
+
+    def reads_in_place(self, image: Any, source: Framework, operand: Any) -> bool:
+        if source is self:
+            return bool(image.is_cuda or not operand.is_cuda)
+        return super().reads_in_place(image, source, operand)
+
+    def copy_of(self, foreign: Any) -> Any:
+        return torch.from_dlpack(foreign).clone()
+
+    def follow(self, foreign: Any, lent: Any) -> None:
+        torch.from_dlpack(foreign)
 
     def dtype_name(self, dtype: Any) -> str:
         if isinstance(dtype, torch.dtype):

@@ -16,6 +16,7 @@ from typing import (
 
 from numpy.typing import NDArray
 
+Extent = Literal["same", "valid", "full"]
 Layout = Literal["w", "hw", "hwc", "nhwc", "chw", "nchw", "nhw"]
 Rounding = Literal["nearest", "toward_zero"]
 
@@ -58,7 +59,7 @@ class FilterOptions(ImageOptions, total=False):
         local.
     """
 
-    extent: Literal["same", "valid", "full"]
+    extent: Extent
     rounding: Rounding
     dtype: Any
     method: Literal["auto", "direct", "fft"]
