@@ -25,6 +25,8 @@ ARGUMENTS = {
     "sobel": "'x'",
     "shift": "0.5, 0.5",
     "bilateral": "0.5, 30",
+    "match_template": "template",
+    "find_template": "template",
 }
 KERNEL = pk.Kernel([[0, -1, 0], [-1, 6, -1], [0, -1, 0]], 2)
 #: Few enough for a GPU's queue never to fill.
@@ -34,7 +36,8 @@ TURNS = 9
 
 def images() -> Iterator[tuple[str, str, Any, Callable[[], object]]]:
     """Each framework's name, device and image, and how to wait for its work."""
-    pixels, has_gpu = np.zeros((8, 8), np.uint8), len(pk.devices()) > 1
+    # No template is flat.
+    pixels, has_gpu = np.arange(64, dtype=np.uint8).reshape(8, 8) ** 2, len(pk.devices()) > 1
     yield "NumPy", "cpu", pixels, lambda: None
     if find_spec("torch"):
         import torch
@@ -57,11 +60,11 @@ def timers() -> Iterator[tuple[str, str, str, timeit.Timer]]:
     for framework, device, image, wait in images():
         for option in [""] if framework == "JAX" else ["", "out=out"]:
             for name, arguments in ARGUMENTS.items():
-                names = {"pk": pk, "image": image, "kernel": KERNEL}
+                names = {"pk": pk, "image": image, "kernel": KERNEL, "template": image[:6, :6]}
                 names["out"] = eval(f"pk.{name}(image, {arguments})", names)
-                timer = timeit.Timer(
-                    f"pk.{name}(image, {arguments}, {option})", wait, globals=names
-                )
+                keyword = "" if name == "find_template" else option  # It makes no array.
+                call = f"pk.{name}(image, {arguments}, {keyword})"
+                timer = timeit.Timer(call, wait, globals=names)
                 yield f"+ {framework} on {device} {option}", device, name, timer
 
 

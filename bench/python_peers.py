@@ -1,8 +1,8 @@
-"""Times filters and transforms from Python beside OpenCV, SciPy, CuPy and PyTorch, if installed.
+"""Times calls from Python beside OpenCV, SciPy, CuPy and PyTorch, if installed.
 
 Every call allocates its result, and the image is the same each time. PyTorch has no integer
 convolution, so it is handed float32 planes, and pads with zeros. Large kernels and transforms
-run on the first channel, in float32.
+run on the first channel, in float32, and template matching on that channel as it is.
 """
 
 import argparse
@@ -207,6 +207,44 @@ def large_kernel(grey: Array, side: int, device: str) -> Iterator[Contender]:
         yield "SciPy", convolve, image
 
 
+def zncc_with_cupy(template: Any) -> Filter:
+    """The usual formulation: one FFT correlation, and window sums from box filters."""
+    cupy, ndimage = import_module("cupy"), import_module("cupyx.scipy.ndimage")
+    fftconvolve, side = import_module("cupyx.scipy.signal").fftconvolve, len(template)
+    taps = template.astype("f4") - template.mean(dtype="f4")
+    taps = (taps / (side * cupy.linalg.norm(taps)))[::-1, ::-1].copy()
+
+    def run(image: Any) -> Any:
+        pixels = image.astype("f4")
+        valid = tuple(slice(side // 2, size - (side - 1) // 2) for size in image.shape)
+        mean, square = (ndimage.uniform_filter(each, side)[valid] for each in (pixels, pixels**2))
+        return fftconvolve(pixels, taps, "valid") / cupy.sqrt(cupy.maximum(square - mean**2, 1e-6))
+
+    return run
+
+
+def matching(grey: Array, side: int, device: str) -> Iterator[tuple[str, list[Contender]]]:
+    """Each one's name and contenders. The template is a crop, and a search gives its score."""
+    top, left = ((size - side) // 2 for size in grey.shape)
+    image = grey if device == "cpu" else import_module("cupy").asarray(grey)
+    template = image[top : top + side, left : left + side].copy()
+    maps: list[Contender] = [("pixkern", partial(pk.match_template, template=template), image)]
+    searches: list[Contender] = [
+        ("pixkern", lambda image: pk.find_template(image, template)[0].score, image)
+    ]
+    if device == "cuda":
+        zncc = zncc_with_cupy(template)
+        maps.append(("CuPy", zncc, image))
+        searches.append(("CuPy", lambda image: zncc(image).max().item(), image))
+    elif find_spec("cv2") and grey.dtype in (np.uint8, np.float32):
+        cv2 = import_module("cv2")
+        zncc = partial(cv2.matchTemplate, templ=template, method=cv2.TM_CCOEFF_NORMED)
+        maps.append(("OpenCV", zncc, image))
+        searches.append(("OpenCV", lambda image: cv2.minMaxLoc(zncc(image))[1], image))
+    yield f"match {side}x{side}", maps
+    yield f"find {side}x{side}", searches
+
+
 def median_microseconds(call: Callable[[], Any], device: str) -> float:
     """GPU calls are queued twenty at a time. It takes a third of a second, or one round."""
     calls = 1 if device == "cpu" else 20
@@ -236,7 +274,7 @@ def report(title: str, row: Iterable[Contender], device: str) -> None:
         difference = np.nan  # A packed spectrum has another size.
         if result.size == expected.size:
             errors = abs(result.reshape(expected.shape) - expected)
-            difference = float(np.median(errors[8:-8, 8:-8]))
+            difference = float(np.median(errors[8:-8, 8:-8] if errors.ndim else errors))
         theirs = median_microseconds(partial(call, image), device)
         line += f" | {name} {theirs:9.1f} {theirs / ours:6.1f}x off {difference:4.2f}"
     print(line, flush=True)
@@ -250,6 +288,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=0, help="by default all cores")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--fourier", action="store_true", help="only large kernels and transforms")
+    parser.add_argument("--matching", action="store_true", help="only template matching")
     arguments = parser.parse_args()
     photo, device = pk.read(arguments.photo), arguments.device
     indices = [
@@ -266,13 +305,19 @@ def main() -> None:
     print(
         f"{pixels.shape} {pixels.dtype}, {pk.thread_limit()} threads; off is the median difference"
     )
-    for case in [] if arguments.fourier else cases(pixels.dtype):
+    does_all = not (arguments.fourier or arguments.matching)
+    for case in cases(pixels.dtype) if does_all else []:
         report(case.name, contenders(case, pixels, device), device)
-    grey = pixels[..., 0].astype(np.float32)
-    for side in 31, 127:
-        report(f"convolve {side}x{side}", large_kernel(grey, side, device), device)
-    for name, row in transforms(grey, device):
-        report(name, row, device)
+    if does_all or arguments.fourier:
+        grey = pixels[..., 0].astype(np.float32)
+        for side in 31, 127:
+            report(f"convolve {side}x{side}", large_kernel(grey, side, device), device)
+        for name, row in transforms(grey, device):
+            report(name, row, device)
+    if does_all or arguments.matching:
+        for side in 16, 64:
+            for name, row in matching(pixels[..., 0].copy(), side, device):
+                report(name, row, device)
 
 
 if __name__ == "__main__":

@@ -30,8 +30,11 @@ double median_microseconds(pk::Device device, auto call) {
 }
 
 nlohmann::json time_filters(pk::Device device) {
-  const std::uint8_t zeros[64] = {};
-  const pk::Image input({zeros, pk::PixelType::uint8, {8, 8}}, device);
+  std::uint8_t squares[64];
+  for (int i = 0; i < 64; ++i) squares[i] = static_cast<std::uint8_t>(i * i);
+  const pk::Image input({squares, pk::PixelType::uint8, {8, 8}}, device);
+  const pk::ConstView pattern = input.view().crop(0, 0, 6, 6);
+  pk::Image scores(pk::PixelType::float32, {3, 3}, device);
   pk::Image output(pk::PixelType::uint8, input.shape(), device);
   pk::Image slope(pk::PixelType::int16, input.shape(), device);
   const pk::Kernel kernel({{0, -1, 0}, {-1, 6, -1}, {0, -1, 0}}, {.scale = 2});
@@ -42,7 +45,9 @@ nlohmann::json time_filters(pk::Device device) {
           {"box_blur", time([&] { pk::box_blur(input, output, 3); })},
           {"sobel", time([&] { pk::sobel(input, slope, pk::Axis::x); })},
           {"shift", time([&] { pk::shift(input, output, 0.5, 0.5); })},
-          {"bilateral", time([&] { pk::bilateral(input, output, 0.5, 30); })}};
+          {"bilateral", time([&] { pk::bilateral(input, output, 0.5, 30); })},
+          {"match_template", time([&] { pk::match_template(input, scores, pattern); })},
+          {"find_template", time([&] { pk::find_template(input, pattern); })}};
 }
 
 }  // namespace

@@ -13,6 +13,11 @@ import pixkern as pk
 PIXELS = noise(1000, 1500)
 EXPECTED = pk.correlate(PIXELS, KERNEL)
 DELAY_CYCLES = 400_000_000
+SCENE, WINDOW = PIXELS[:100, :150].copy(), np.s_[40:56, 70:90]
+
+
+def assert_best_at_window(scores):
+    assert scores.max() == scores[40, 70] == 1
 
 
 @pytest.fixture
@@ -23,6 +28,13 @@ def torch():
 @pytest.fixture
 def cupy():
     return kind_named("cupy-cuda").library
+
+
+@pytest.fixture
+def cupy_delay(cupy):
+    body = f"for (auto start = clock64(); clock64() - start < {DELAY_CYCLES};);"
+    delay = cupy.RawKernel(f'extern "C" __global__ void delay() {{ {body} }}', "delay")
+    return lambda: delay((1,), (1,), ())
 
 
 def test_torch_producer_and_consumer(torch):
@@ -90,6 +102,70 @@ def test_torch_keeps_a_guide_from_another_stream(torch):
     assert torch.equal(result, expected)
 
 
+def test_matching_follows_the_producer_of_its_template(torch):
+    image, stream = torch.tensor(SCENE, device="cuda"), torch.cuda.Stream()
+
+    def pipeline(offset):
+        torch.cuda._sleep(DELAY_CYCLES // 4)
+        template = image[WINDOW] + offset
+        on_host = SCENE[WINDOW] + offset
+        results = [pk.match_template(image, each, mask=each > 9) for each in (template, on_host)]
+        on_host[:] = 0  # The call has read it.
+        is_waiting = not stream.query()
+        return is_waiting, results, pk.find_template(image, template)[0]
+
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        pipeline(99)
+        is_waiting, results, found = pipeline(0)
+        assert is_waiting and (found.x, found.y, found.score) == (70, 40, 1)
+        for result in results:
+            assert_best_at_window(result.cpu().numpy())
+
+
+def test_torch_keeps_a_template_and_a_mask_from_another_stream(torch):
+    torch.cuda.empty_cache()
+    image, stream = torch.tensor(SCENE, device="cuda"), torch.cuda.Stream()
+    template, mask = image[WINDOW].clone(), image[WINDOW] > 9
+    pk.match_template(image, template, mask=mask)
+    torch.zeros_like(image[WINDOW])
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(DELAY_CYCLES // 4)
+        result = pk.match_template(image, template, mask=mask)
+    del template, mask
+    others = [torch.zeros_like(image[WINDOW]) for _ in range(8)]
+    assert not stream.query() and len(others) == 8
+    stream.synchronize()
+    assert_best_at_window(result.cpu().numpy())
+
+
+@pytest.mark.parametrize("late", ["torch", "cupy"])
+@pytest.mark.parametrize("owner", ["torch", "cupy"])
+def test_a_template_crosses_between_two_frameworks_streams(torch, cupy, cupy_delay, owner, late):
+    """It is made late, or else read late and overwritten at once."""
+    other = "cupy" if owner == "torch" else "torch"
+    source, target = kind_named(f"{owner}-cuda"), kind_named(f"{other}-cuda")
+    image, patch = target.put(SCENE), source.put(SCENE[WINDOW])
+    streams = torch.cuda.Stream(), cupy.cuda.Stream(non_blocking=True)
+
+    def pipeline(offset):
+        cupy_delay() if late == "cupy" else torch.cuda._sleep(DELAY_CYCLES)
+        template = patch + offset
+        result = pk.match_template(image, template)
+        template *= 0
+        others = [patch * 0 for _ in range(8)]
+        return not (streams[0].query() and streams[1].done), result, others
+
+    torch.cuda.synchronize()
+    with torch.cuda.stream(streams[0]), streams[1]:
+        pipeline(99)
+        torch.cuda.synchronize()
+        is_waiting, result, _ = pipeline(0)
+        assert is_waiting
+        assert_best_at_window(target.get(result))
+
+
 def test_torch_graphs_capture_calls(torch):
     image, graph = (
         torch.zeros(PIXELS.shape, dtype=torch.uint8, device="cuda"),
@@ -114,13 +190,11 @@ def test_torch_may_borrow_a_stream_that_ends_first(torch, cupy):
     torch.cuda.empty_cache()
 
 
-def test_cupy_producer_and_consumer(cupy):
+def test_cupy_producer_and_consumer(cupy, cupy_delay):
     source, stream = cupy.array(PIXELS), cupy.cuda.Stream(non_blocking=True)
-    body = f"for (auto start = clock64(); clock64() - start < {DELAY_CYCLES};);"
-    delay = cupy.RawKernel(f'extern "C" __global__ void delay() {{ {body} }}', "delay")
 
     def pipeline(offset):
-        delay((1,), (1,), ())
+        cupy_delay()
         result = pk.correlate(source + offset, KERNEL)
         packed = pk.correlate(cupy.asfortranarray(source + offset), KERNEL)
         cupy.zeros_like(source)
@@ -172,6 +246,17 @@ def test_jax_producer_and_consumer(jax_delay):
     is_waiting, result = pipeline(0)
     assert is_waiting
     assert_same(np.asarray(result), EXPECTED + 1)
+
+
+@pytest.mark.parametrize("name", ["jax-cuda", "torch-cuda"])
+def test_matching_follows_a_template_from_jax(jax_delay, name):
+    kind, patch = kind_named(name), kind_named("jax-cuda").put(SCENE[WINDOW])
+    image = kind.put(SCENE)
+    kind.get(pk.match_template(image, jax_delay(patch + 99)))
+    result = pk.match_template(image, jax_delay(patch + 0))
+    others = [patch * 0 for _ in range(8)]
+    assert_best_at_window(kind.get(result))
+    assert not any(other.any() for other in others)
 
 
 @pytest.mark.parametrize("fate", ["deleted", "donated"])
