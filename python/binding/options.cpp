@@ -1,6 +1,17 @@
 #include "options.hpp"
 
 namespace pixkern::python {
+namespace {
+
+nb::handle& operand_named(Options& options, std::string_view name) {
+  if (name == "template") return options.pattern;
+  if (name == "mask") return options.mask;
+  fail_type(
+      "there is no option '{}'; the only ones are score, extent, mask, layout, device and out",
+      name);
+}
+
+}  // namespace
 
 Options::Options(const nb::dict& keywords, Framework framework) {
   for (const auto [key, value] : keywords) {
@@ -14,13 +25,7 @@ Options::Options(const nb::dict& keywords, Framework framework) {
     } else if (name == "device") {
       if (!value.is_none()) filter.device = Device::parse(shown(value));
     } else if (framework.family() == Family::matching) {
-      if (name != "template" && name != "mask") {
-        fail_type(
-            "there is no option '{}'; the only ones are score, extent, mask, layout, device and "
-            "out",
-            name);
-      }
-      (name == "mask" ? mask : pattern) = value;
+      operand_named(*this, name) = value;
     } else if (framework.family() != Family::filter) {
       fail_type("there is no option '{}'; the only ones are layout, device and out", name);
     } else if (name == "border") {

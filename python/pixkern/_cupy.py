@@ -39,6 +39,9 @@ class _CuPy(Framework):
     def is_on_gpu(self, array: Any) -> bool:
         return True
 
+    def is_ready(self, operand: Any, image: Any) -> bool:
+        return True
+
     def lend(self, array: Any, family: Family) -> Any:
         with array.device:
             return self.pack(array, family)

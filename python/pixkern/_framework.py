@@ -117,6 +117,10 @@ class Framework:
     def is_on_gpu(self, array: Any) -> bool:
         return False
 
+    def is_ready(self, operand: Any, image: Any) -> bool:
+        """A shortcut: whether a template or a mask of the image's type surely needs no care."""
+        return False
+
     def reads_in_place(self, image: Any, source: "Framework", operand: Any) -> bool:
         """Whether a template or a mask, an array of `source`, need not go through NumPy."""
         return self.is_on_gpu(image) and source.is_on_gpu(operand)

@@ -150,7 +150,7 @@ class _Jax(Framework):
 
     def is_on_gpu(self, array: Any) -> bool:
         # A trace has no device. It takes another framework's array as a constant on the host.
-        return not _is_traced([array]) and any(each.platform == "gpu" for each in array.devices())
+        return not _is_traced([array]) and any(each.platform != "cpu" for each in array.devices())
 
     def reads_in_place(self, image: Any, source: Framework, operand: Any) -> bool:
         if source is self and _is_traced([image, operand]):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._core import Family
-from ._framework import Framework, framework_of
+from ._framework import NUMPY, Framework, framework_of
 
 
 def _on_host(name: str, source: Framework, array: Any) -> NDArray[Any]:
@@ -40,20 +40,26 @@ def _as_operand(name: str, array: Any, target: Framework, image: Any, is_mask: b
     source = framework_of(type(array))
     if not target.reads_in_place(image, source, array):
         array = _on_host(name, source, array)
-        source = target = framework_of(np.ndarray)
+        source = target = NUMPY
     # As a float32, a tiny value would be 0.
-    if is_mask and source.dtype_name(array.dtype) in ("float64", "float128"):
+    if is_mask and array.dtype.itemsize > 4 and "float" in source.dtype_name(array.dtype):
         array = array != 0
     return source.as_input(name, array) if source is target else _adopted(target, source, array)
 
 
 def as_template(array: Any, target: Framework, image: Any) -> Any:
-    if type(array) is np.ndarray and array.dtype.kind in "buif":
+    if type(array) is np.ndarray:
+        if array.dtype.kind in "buif":
+            return array
+    elif type(array) is type(image) and target.is_ready(array, image):
         return array
     return _as_operand("the template", array, target, image, is_mask=False)
 
 
 def as_mask(array: Any, target: Framework, image: Any) -> Any:
-    if type(array) is np.ndarray and array.dtype.kind in "bui":
+    if type(array) is np.ndarray:
+        if array.dtype.kind in "bui":
+            return array
+    elif type(array) is type(image) and target.is_ready(array, image) and array.itemsize <= 4:
         return array
     return _as_operand("the mask", array, target, image, is_mask=True)

@@ -106,10 +106,9 @@ class _Torch(Framework):
         is_cuda: bool = array.is_cuda
         return is_cuda
 
-    def reads_in_place(self, image: Any, source: Framework, operand: Any) -> bool:
-        if source is self:
-            return bool(image.is_cuda or not operand.is_cuda)
-        return super().reads_in_place(image, source, operand)
+    def is_ready(self, operand: Any, image: Any) -> bool:
+        is_in_reach = image.is_cuda or not operand.is_cuda
+        return is_in_reach and not (operand.requires_grad or operand.is_neg())
 
     def copy_of(self, foreign: Any) -> Any:
         return torch.from_dlpack(foreign).clone()

@@ -154,11 +154,13 @@ def test_out(mutable_kind):
         assert_close(mutable_kind.get(out), EXPECTED)
 
 
-def test_gradients_are_never_dropped_quietly():
+def test_a_tensor_is_read_as_its_values_and_no_gradient_is_dropped():
     torch = require("torch")
     for image in (GREY, torch.tensor(GREY)):
+        negated = torch._neg_view(torch.tensor(PATCH).float())
+        assert_close(np.asarray(pk.match_template(image, negated, mask=MASK)), -EXPECTED)
         with pytest.raises(ValueError, match="detach"):
-            pk.match_template(image, torch.nn.Parameter(torch.tensor(1.0 * PATCH)))
+            pk.match_template(image, torch.tensor(1.0 * PATCH, requires_grad=True))
 
 
 def test_jax_traces_the_image_the_template_or_the_mask(device):
