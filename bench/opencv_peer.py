@@ -23,13 +23,25 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Filter = Callable[..., Array]
 
-RING_BYTES = 160 << 20
+RING_BYTES = 320 << 20
 
 # Batches and crops have no counterpart in one OpenCV call.
 CASE = re.compile(
     r"cpu/(?P<across>\d+)x(?P<down>\d+):(?P<kind>\w+)/"
     r"(?P<type>\w+):(?P<width>\d+)x(?P<height>\d+)x(?P<channels>\d)/"
 )
+MATCH_CASE = re.compile(
+    r"cpu/(?P<kind>\w+):(?P<across>\d+)x(?P<down>\d+)/"
+    r"(?P<type>uint8|float32):(?P<width>\d+)x(?P<height>\d+)x(?P<channels>\d)(?P<mask>:mask)?/"
+)
+METHODS = {
+    "cc": cv2.TM_CCORR,
+    "ncc": cv2.TM_CCORR_NORMED,
+    "zcc": cv2.TM_CCOEFF,
+    "zncc": cv2.TM_CCOEFF_NORMED,
+    "ssd": cv2.TM_SQDIFF,
+    "nssd": cv2.TM_SQDIFF_NORMED,
+}
 
 
 def has_counterpart(case: re.Match[str]) -> bool:
@@ -49,7 +61,7 @@ def our_times(
         *([] if arguments.seed is None else [f"--seed={arguments.seed}"]),
     ]
     names = subprocess.check_output([*bench, "--benchmark_list_tests"], text=True).split()
-    for case in filter(None, map(CASE.match, names)):
+    for case in filter(None, (CASE.match(name) or MATCH_CASE.match(name) for name in names)):
         if not re.search(arguments.filter, case[0]) or not has_counterpart(case):
             continue
         report = scratch / "report.json"
@@ -61,8 +73,9 @@ def our_times(
 
 def median_microseconds(call: Filter, image: Array) -> float:
     """Over a ring of buffers like pixkern_bench's."""
-    count = min(max(RING_BYTES // image.nbytes + 1, 2), 256)
-    ring = [(image.copy(), image.copy()) for _ in range(count)]
+    output = call(image)
+    count = min(max(RING_BYTES // (image.nbytes + output.nbytes) + 1, 2), 256)
+    ring = [(image.copy(), output.copy()) for _ in range(count)]
     times = []
     for source, result in islice(cycle(ring), 12):
         start = time.perf_counter()
@@ -124,19 +137,63 @@ def text_of(taps: Array) -> str:
     return " ".join(map(str, taps))
 
 
+def save(path: Path, image: Array) -> Path:
+    """The cases' pixels all fit in a byte."""
+    # OpenCV takes colour as blue, green, red.
+    order = [2, 1, 0, 3][: image.shape[2]] if image.shape[2] > 1 else [0]
+    cv2.imwrite(str(path), image[..., order].astype(np.uint8))
+    return path
+
+
 def largest_difference(
     command: list[str | Path], scratch: Path, image: Array, theirs: Array
 ) -> float:
-    """Between OpenCV's result and the command's. The cases' pixels all fit in a byte."""
-    source, result = scratch / "in.png", scratch / "out.npy"
-    # OpenCV takes colour as blue, green, red.
-    order = [2, 1, 0, 3][: image.shape[2]] if image.shape[2] > 1 else [0]
-    cv2.imwrite(str(source), image[..., order].astype(np.uint8))
+    """Between OpenCV's result and the command's."""
+    source, result = save(scratch / "in.png", image), scratch / "out.npy"
     options = ["--border=replicate", "--device=cpu"]
     if "bilateral" not in command:
         options.append(f"--dtype={image.dtype}")
     subprocess.check_call([*command, source, "-o", result, *options])
     return float(np.abs(np.load(result).reshape(theirs.shape).astype(float) - theirs).max())
+
+
+def filter_peer(
+    case: re.Match[str], program: Path, scratch: Path, image: Array
+) -> tuple[Filter, float]:
+    """OpenCV's call, and how far its result is from pixkern's."""
+    words, call = opencv_call(case, scratch)
+    return call, largest_difference([program, *words], scratch, image, call(image))
+
+
+def match_peer(
+    case: re.Match[str], program: Path, scratch: Path, image: Array
+) -> tuple[Filter, float]:
+    """The same for a template, which is cut and masked as in pixkern_bench.
+
+    The difference is the median, as a share of the largest score: in faint windows OpenCV's
+    scores are noise.
+    """
+    width, height = int(case["across"]), int(case["down"])
+    top, left = (image.shape[0] - height + 1) // 2, (image.shape[1] - width + 1) // 2
+    template = image[top : top + height, left : left + width].copy()
+    result = scratch / "out.npy"
+    files = save(scratch / "in.png", image), save(scratch / "template.png", template)
+    command: list[str | Path] = [program, "match", *files]
+    command += [f"--score={case['kind']}", f"--scores={result}", "--device=cpu"]
+    mask = None
+    if case["mask"]:
+        y, x = np.ogrid[:height, :width]
+        is_kept = np.hypot((x + 0.5) / width - 0.5, (y + 0.5) / height - 0.5) < 0.5
+        mask = is_kept.astype(np.uint8)
+        command.append(f"--mask={save(scratch / 'mask.png', 255 * mask[..., None])}")
+
+    def call(source: Array, dst: Array | None = None) -> Array:
+        return cv2.matchTemplate(source, template, METHODS[case["kind"]], dst, mask)
+
+    subprocess.check_output(command)
+    theirs = call(image)
+    ours = np.load(result).reshape(theirs.shape)
+    return call, float(np.nanmedian(np.abs(ours - theirs)) / ours[np.isfinite(ours)].max())
 
 
 def main() -> None:
@@ -160,10 +217,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for case, ours in our_times(arguments, Path(folder)):
             image = tiled(photo, case)
-            words, call = opencv_call(case, Path(folder))
+            peer = match_peer if case.re is MATCH_CASE else filter_peer
+            call, difference = peer(case, arguments.programs / "pixkern", Path(folder), image)
             theirs = best_microseconds(call, image)
-            command = [arguments.programs / "pixkern", *words]
-            difference = largest_difference(command, Path(folder), image, call(image))
             times = f"{ours:12.1f}{theirs:12.1f}{theirs / ours:8.1f}"
             print(f"{case[0][:-1]:44}{times}{difference:12.2g}", flush=True)
 
