@@ -140,10 +140,11 @@ TEST_P(MatchTest, ANanInTheTemplateReachesAllUnlessItIsMaskedOut) {
   for (int i = 0; i < 12; ++i) {
     MatchCase test = {draw(Scene::patches, {30, 14}, i < 6 ? uint8 : float32, random),
                       {random.pixels({6, 5}, float32), kScores[i % 6]}};
-    test.pattern.pixels.samples[i % 2 * 17] = random.one_of({NAN, INFINITY});
+    const int spoilt = i % 2 * 17;
+    test.pattern.pixels.samples[spoilt] = random.one_of({NAN, INFINITY});
     EXPECT_EQ(nans_in(scores_of(device(), test)), 250);
     check_match(device(), test);
-    test.pattern.mask.emplace(flat({6, 5}, 1)).samples[i % 2 * 17] = 0;
+    test.pattern.mask.emplace(flat({6, 5}, 1)).samples[spoilt] = 0;
     EXPECT_EQ(nans_in(scores_of(device(), test)), 0);
     check_match(device(), test);
   }
