@@ -213,6 +213,25 @@ void check_algorithms(const ConstView& input, const Operands& operands, Placemen
   }
 }
 
+/// Each template's scores, from calls on so many pictures at a time.
+std::vector<Pixels> maps_of(const ConstView& input, const std::vector<ConstView>& patterns,
+                            const FindOptions& search, std::int64_t pictures) {
+  std::vector<Pixels> maps;
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    const MatchOptions options = {search.score, search.extent,
+                                  search.masks.empty() ? std::nullopt : search.masks[i],
+                                  search.planes};
+    const Format format = plan_match_template(input.format(), patterns[i], options).result;
+    Image scores(format.type, format.shape, input.device);
+    for (std::int64_t first = 0; first < format.shape.batch; first += pictures) {
+      match_template(input.images(first * search.planes, pictures * search.planes),
+                     scores.view().images(first, pictures), patterns[i], options);
+    }
+    maps.push_back(pixels_of(scores));
+  }
+  return maps;
+}
+
 }  // namespace
 
 void check_match(Device device, const MatchCase& test) {
@@ -258,20 +277,22 @@ std::vector<Match> check_find(Device device, const Pixels& image,
   const ConstView input = send(image, device);
   std::vector<ConstView> views;
   std::vector<Shape> shapes;
-  std::vector<Pixels> maps;
   for (std::size_t i = 0; i < patterns.size(); ++i) {
     views.push_back(send(patterns[i], i % 2 == 0 ? device : Device::cpu()));
     shapes.push_back(patterns[i].shape);
-    std::optional<ConstView> mask;
-    if (!masks.empty()) {
-      if (const auto& pixels = masks[i]) mask = send(*pixels, i % 3 == 0 ? device : Device::cpu());
-      options.masks.push_back(mask);
-    }
-    maps.push_back(pixels_of(match_template(
-        input, views.back(), {options.score, options.extent, mask, options.planes})));
+    if (masks.empty()) continue;
+    std::optional<ConstView>& mask = options.masks.emplace_back();
+    if (const auto& pixels = masks[i]) mask = send(*pixels, i % 3 == 0 ? device : Device::cpu());
   }
   std::vector<Match> found = find_template(input, views, options);
-  EXPECT_TRUE(same_matches(found, reference::pick(shapes, maps, options)));
+  const auto agrees = [&](std::int64_t pictures) {
+    return same_matches(found,
+                        reference::pick(shapes, maps_of(input, views, options, pictures), options));
+  };
+  // A search may take the pictures singly, and the algorithm, so the last bit, may depend on that.
+  if (image.shape.batch == 1 || !agrees(image.shape.batch)) {
+    EXPECT_TRUE(agrees(1));
+  }
   return found;
 }
 
