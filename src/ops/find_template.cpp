@@ -178,8 +178,9 @@ std::vector<Match> find_template(ConstView image, const std::vector<ConstView>& 
   for (int first = 0; first < templates; first += rivals)
     Search(jobs, options, stream).run(first, first + rivals, matches);
   if (options.each) {
-    std::ranges::sort(matches, MatchOrder{options.score});
-    std::ranges::stable_sort(matches, {}, &Match::picture);
+    std::ranges::sort(matches, [&](const Match& a, const Match& b) {
+      return a.picture != b.picture ? a.picture < b.picture : MatchOrder{options.score}(a, b);
+    });
   }
   return matches;
 }

@@ -1,15 +1,12 @@
-// Slides each window's moments over the picture in doubles, and scores it with the transforms'
-// sums.
+// Scores windows from the transforms' sums, and from moments that slide down a strip of the
+// picture.
 //
-// A block walks down a strip. Its first threads share the columns of the first window. Each of the
-// others holds the column that its window gains over the one before, less the column that it loses,
-// so a prefix sum over the block gives every window, at any width. Subtraction leaves errors, which
-// are bounded as they grow. Counts have none, and so tell which windows are flat, or not finite.
-// Instruction issue limits the speed.
+// Sliding subtracts, which leaves errors; they are bounded as they grow. Counts have none, and so
+// tell which windows are flat, or not finite. Instruction issue limits the speed.
 #include <algorithm>
 
 #include "cuda/chosen.cuh"
-#include "cuda/match/pictures.cuh"
+#include "cuda/match/sliding_columns.cuh"
 #include "cuda/match/steps.hpp"
 #include "cuda/views.cuh"
 
@@ -19,29 +16,7 @@ namespace {
 constexpr int kMostThreads = 512;
 constexpr int kMostWarps = kMostThreads / kWarpSize;
 
-template <int kChannels>
-struct alignas(kChunkBytes) Moments {
-  __device__ void add(const Moments& other) {
-#pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) sums[channel] += other.sums[channel];
-    squares += other.squares;
-    changes += other.changes;
-    holes += other.holes;
-    wear = max(wear, other.wear);
-  }
-
-  double sums[kChannels];
-  double squares;
-  /// Between neighbouring samples.
-  int changes;
-  /// Samples that are not finite.
-  int holes;
-  /// The upper half of a double: the most squares that any thread has taken in.
-  unsigned wear;
-};
-
-struct Arguments {
-  Pictures pictures;
+struct Arguments : Windows {
   Destination output;
   Transformed transformed;
   const TemplateSummary* summary;
@@ -49,123 +24,12 @@ struct Arguments {
   Tiling tiling;
   Score score;
   Wholeness whole;
-  int width;
-  int height;
-  /// The threads that share the first window.
-  int heads;
   /// The largest magnitude of the pixels' type.
   double range;
   /// What a thread's sums may be out by.
   double error_of_wear;
   bool is_masked;
-  /// Whether doubles hold the sums exactly, with enough to spare for telling a flat window.
-  bool is_exact;
 };
-
-/// One thread's columns.
-template <int kChannels>
-class Columns {
- public:
-  __device__ Columns(const Arguments& arguments, Place corner, int x)
-      : arguments_(arguments),
-        corner_(corner),
-        is_head_(x <= corner.x),
-        first_(is_head_ ? corner.x + static_cast<int>(threadIdx.x) : x + arguments.width - 1),
-        end_(is_head_ ? corner.x + arguments.width : first_ + 1),
-        lost_(x - 1) {
-#pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) {
-      pivots[channel] = channel < arguments.pictures.channels
-                            ? arguments.pictures.pivot(corner.image, corner.y, corner.x, channel)
-                            : 0;
-    }
-  }
-
-  /// Moves the windows down to row `y`, which starts at 1 - height.
-  template <class Pixel, bool kIsExact>
-  __device__ __forceinline__ void slide(int y, bool is_full) {
-    const int bottom = corner_.y + y + arguments_.height - 1;
-    stripes_ = 0;
-#pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) {
-      if (channel > 0 && channel >= arguments_.pictures.channels) break;
-      take_row<Pixel, kIsExact, 1>(channel, bottom, max(bottom - 1, corner_.y), is_full);
-      if (is_full && y > 0)
-        take_row<Pixel, kIsExact, -1>(channel, corner_.y + y - 1, corner_.y + y, false);
-    }
-  }
-
-  /// The sum over this lane and those before it.
-  __device__ __forceinline__ Moments<kChannels> prefix() const {
-    Moments<kChannels> all = {};
-#pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) {
-      if (channel == 0 || channel < arguments_.pictures.channels)
-        all.sums[channel] = warp_prefix(own_.sums[channel]);
-    }
-    all.squares = warp_prefix(own_.squares);
-    if (arguments_.is_exact) return all;
-    all.changes = warp_prefix(own_.changes + stripes_);
-    if (__any_sync(~0U, own_.holes != 0)) all.holes = warp_prefix(own_.holes);
-    all.wear = warp_maximum(__double2hiint(wear_));
-    return all;
-  }
-
-  double pivots[kChannels];
-
- private:
-  /// A window is flat if none of its columns changes, and its bottom row has no stripes.
-  template <class Pixel, bool kIsExact, int kSign>
-  __device__ __forceinline__ void take_row(int channel, int y, int neighbour, bool seeks_stripes) {
-    const auto row = arguments_.pictures.row<Pixel>(corner_.image, y, channel);
-    const auto other = arguments_.pictures.row<Pixel>(corner_.image, neighbour, channel);
-    const auto take = [&](int x, int sign, int beside) {
-      const Pixel pixel = row[x];
-      const bool is_hole = std::is_floating_point_v<Pixel> && !isfinite(static_cast<float>(pixel));
-      const double distance = is_hole ? 0 : pixel - pivots[channel];
-      const double signed_distance = sign > 0 ? distance : -distance;
-      own_.sums[channel] += signed_distance;
-      own_.squares += signed_distance * distance;
-      if constexpr (!kIsExact) {
-        if (kSign > 0) wear_ += distance * distance;
-        if (is_hole) own_.holes += sign;
-        if (neighbour != y && pixel != other[x]) own_.changes += sign;
-        if (seeks_stripes && beside >= corner_.x && pixel != row[beside]) stripes_ += sign;
-      }
-    };
-    if (is_head_) {
-#pragma unroll 2
-      for (int x = first_; x < end_; x += arguments_.heads) take(x, kSign, x - 1);
-    } else {
-      take(first_, kSign, first_ - 1);
-      take(lost_, -kSign, lost_ + 1);
-    }
-  }
-
-  const Arguments& arguments_;
-  Place corner_;
-  bool is_head_;
-  int first_;
-  int end_;
-  int lost_;
-  Moments<kChannels> own_ = {};
-  int stripes_ = 0;
-  double wear_ = 0;
-};
-
-/// Calls `use(pixel, is_exact)` with values whose types say so.
-template <class Use>
-__device__ __forceinline__ void with_kind(const Arguments& arguments, Use use) {
-  with_pixel(arguments.pictures.type, [&](auto pixel) {
-    if constexpr (sizeof pixel <= 2) {
-      if (arguments.is_exact) {
-        use(pixel, std::true_type());
-        return;
-      }
-    }
-    use(pixel, std::false_type());
-  });
-}
 
 /// What the transforms know of a window, and the sliding sums of its box.
 template <int kChannels>
@@ -229,14 +93,8 @@ __global__ void __launch_bounds__(kMostThreads, kChannels == 1 ? 2 : 1)
   const bool slides = !arguments.is_masked || !arguments.is_exact;
   follow_previous_kernel();
 
-  Columns<kChannels> columns(arguments, corner, x);
-  if (slides) {
-    with_kind(arguments, [&](auto pixel, auto is_exact) {
-#pragma unroll 4
-      for (int y = 1 - arguments.height; y < 0; ++y)
-        columns.template slide<decltype(pixel), is_exact>(y, false);
-    });
-  }
+  SlidingColumns<kChannels> columns(arguments, corner, x);
+  if (slides) columns.start();
   const Scorer scorer(arguments.score, arguments.whole, *arguments.summary);
   int tile = 0;
   int rows_in_tile = 0;
@@ -254,10 +112,7 @@ __global__ void __launch_bounds__(kMostThreads, kChannels == 1 ? 2 : 1)
     }
     Moments<kChannels> box = {};
     if (slides) {
-      with_kind(arguments, [&](auto pixel, auto is_exact) {
-        columns.template slide<decltype(pixel), is_exact>(y, true);
-      });
-      box = columns.prefix();
+      box = columns.move_to(y);
       if (lane_index() == kWarpSize - 1) totals[y % 2][warp] = box;
       __syncthreads();
       for (int earlier = 0; earlier < warp; ++earlier) box.add(totals[y % 2][earlier]);
@@ -298,9 +153,17 @@ void score_moments(const Work& work, const Summarised& pattern, const Transforme
   const Tiling tiling(shape, columns, rows);
   launch(is_grey ? score_windows<1> : score_windows<kMaxChannels>, {tiling.count, threads, 0},
          work.gpu, work.stream,
-         Arguments{Pictures::of(job), Destination::of(job.output), transformed, pattern.summary,
-                   doubts, tiling, job.score, Wholeness::of(job), job.width(), job.height(), heads,
-                   range, 0x1p-53 * roundings, job.mask.has_value(), is_exact});
+         Arguments{{Pictures::of(job), job.width(), job.height(), heads, is_exact},
+                   Destination::of(job.output),
+                   transformed,
+                   pattern.summary,
+                   doubts,
+                   tiling,
+                   job.score,
+                   Wholeness::of(job),
+                   range,
+                   0x1p-53 * roundings,
+                   job.mask.has_value()});
 }
 
 }  // namespace pixkern::cuda::match
