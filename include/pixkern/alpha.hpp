@@ -1,7 +1,9 @@
-// Weighting colours by opacity, so that a blur does not spread those of hidden pixels.
+// Keeping the colours of hidden pixels out of a filter or a match.
 //
 // Views are on the host and have 2 or 4 channels, of which the last is alpha.
 #pragma once
+
+#include <optional>
 
 #include <pixkern/filter.hpp>
 
@@ -24,5 +26,13 @@ Image visible_colours(ConstView image);
 /// Writes such colours back, rounded. Alpha stays as it is, and so does a colour where alpha is 0
 /// or the new one is NaN.
 void replace_colours(ConstView colours, View image);
+
+/// A uint8 mask of the pixels that are about as opaque as the image gets, which leaves out
+/// anti-aliased edges and shadows. Pixels where `mask` is 0 count as transparent.
+Image opaque_pixels(ConstView image, std::optional<ConstView> mask = std::nullopt);
+
+/// Whether those pixels have one colour, but for rounding and a fringe of the hidden colours.
+/// `unit` is the alpha of full opacity.
+bool has_one_colour(ConstView image, double unit);
 
 }  // namespace pixkern

@@ -4,6 +4,7 @@
 #include <pixkern/bilateral.hpp>
 #include <pixkern/border.hpp>
 #include <pixkern/contrast.hpp>
+#include <pixkern/convert.hpp>
 #include <pixkern/device.hpp>
 #include <pixkern/error.hpp>
 #include <pixkern/filter.hpp>
@@ -14,5 +15,7 @@
 #include <pixkern/match.hpp>
 #include <pixkern/named_filters.hpp>
 #include <pixkern/names.hpp>
+#include <pixkern/peaks.hpp>
 #include <pixkern/plan.hpp>
 #include <pixkern/rearrange.hpp>
+#include <pixkern/silhouette.hpp>

@@ -1,7 +1,11 @@
 #include <pixkern/alpha.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <string_view>
+#include <vector>
+
+#include <pixkern/convert.hpp>
 
 #include "core/fail.hpp"
 #include "core/rounding.hpp"
@@ -12,10 +16,7 @@ namespace pixkern {
 namespace {
 
 void check_alpha(std::string_view operation, const ConstView& image, double unit = 1) {
-  check_view(operation, "image", image);
-  check_real(operation, "image", image.type);
-  if (image.device != Device::cpu())
-    fail("{}: the image must be on the host; use to(Device::cpu())", operation);
+  check_on_host(operation, "image", image);
   if (image.shape.channels % 2 != 0)
     fail("{}: the image has no alpha channel; use 2 or 4 channels", operation);
   if (!std::isfinite(unit) || unit <= 0)
@@ -50,6 +51,31 @@ void scale_colours(const ConstView& input, const View& output, auto factor, auto
 Shape without_alpha(Shape shape) {
   --shape.channels;
   return shape;
+}
+
+/// Each pixel's alpha, or 0 where `mask` is.
+std::vector<float> alphas_under(const ConstView& image, const std::optional<ConstView>& mask) {
+  const Image packed = convert_pixels(image, 2, PixelType::float32);
+  std::vector<float> alphas(packed.shape().samples() / 2);
+  for (std::size_t i = 0; i < alphas.size(); ++i)
+    alphas[i] = packed.view().row<float>(0)[2 * i + 1];
+  if (!mask) return alphas;
+  const Image kept = convert_pixels(*mask, 1, PixelType::float32);
+  for (std::size_t i = 0; i < alphas.size(); ++i) {
+    if (kept.view().row<float>(0)[i] == 0) alphas[i] = 0;
+  }
+  return alphas;
+}
+
+/// The least alpha that counts as opaque.
+float opaque_level(std::vector<float> alphas) {
+  std::erase_if(alphas, [](float alpha) { return !(alpha > 0); });
+  if (alphas.empty()) return INFINITY;
+  // A few stray pixels must not set the standard, or they would be all that is kept.
+  constexpr std::ptrdiff_t kStrays = 15;
+  const auto standard = alphas.begin() + std::min(kStrays, std::ssize(alphas) / 4);
+  std::ranges::nth_element(alphas, standard, std::greater());
+  return 0.95F * *standard;
 }
 
 }  // namespace
@@ -127,6 +153,41 @@ void replace_colours(ConstView colours, View image) {
       }
     });
   });
+}
+
+Image opaque_pixels(ConstView image, std::optional<ConstView> mask) {
+  check_alpha("opaque_pixels", image);
+  const Shape shape = {image.shape.width, image.shape.height, 1, image.shape.batch};
+  if (mask) check_on_host("opaque_pixels", "mask", *mask);
+  if (mask && mask->shape != shape)
+    fail("opaque_pixels: the mask is {}; use {}", describe(mask->shape), describe(shape));
+  const std::vector<float> alphas = alphas_under(image, mask);
+  const float level = opaque_level(alphas);
+  Image result(PixelType::uint8, shape);
+  std::ranges::transform(alphas, result.view().row(0),
+                         [level](float alpha) { return alpha >= level ? 255 : 0; });
+  return result;
+}
+
+bool has_one_colour(ConstView image, double unit) {
+  check_alpha("has_one_colour", image, unit);
+  const std::vector<float> alphas = alphas_under(image, std::nullopt);
+  const float level = opaque_level(alphas);
+  const int channels = image.shape.channels;
+  const Image packed = convert_pixels(image, channels, PixelType::float32);
+  const float* pixel = packed.view().row<float>(0);
+  const float* clearest = pixel + channels * (std::ranges::max_element(alphas) - alphas.begin());
+  const double step = unit / 255;
+  for (const float alpha : alphas) {
+    // A drawing program keeps colour * alpha in 8 bits, so the colour's error grows as alpha falls.
+    const double noise = alpha >= unit ? 4 * std::min(step, 1.0) : 2 * step * (1 + unit / alpha);
+    // Resampling without weights mixes hidden colours in, by as much as alpha falls short.
+    const double slack = noise + clearest[channels - 1] - alpha;
+    const auto is_near = [slack](float a, float b) { return std::abs(a - b) <= slack; };
+    if (alpha >= level && !std::equal(pixel, pixel + channels - 1, clearest, is_near)) return false;
+    pixel += channels;
+  }
+  return true;
 }
 
 }  // namespace pixkern

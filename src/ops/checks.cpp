@@ -15,6 +15,13 @@ void check_real(std::string_view operation, std::string_view role, PixelType typ
   }
 }
 
+void check_on_host(std::string_view operation, std::string_view role, const ConstView& view) {
+  check_view(operation, role, view);
+  check_real(operation, role, view.type);
+  if (view.device != Device::cpu())
+    fail("{}: the {} must be on the host; use to(Device::cpu())", operation, role);
+}
+
 void check_planes(std::string_view operation, std::string_view role, const Shape& shape,
                   int planes) {
   check_shape(operation, role, shape);

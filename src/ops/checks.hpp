@@ -11,6 +11,9 @@ namespace pixkern {
 /// `role` is such as "input".
 void check_real(std::string_view operation, std::string_view role, PixelType type);
 
+/// That the view is valid, real and on the host.
+void check_on_host(std::string_view operation, std::string_view role, const ConstView& view);
+
 /// That the shape is valid, and that each picture in it can be `planes` of its images.
 void check_planes(std::string_view operation, std::string_view role, const Shape& shape,
                   int planes);

@@ -1,9 +1,12 @@
 #include "ops/contest.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <tuple>
 #include <unordered_map>
+
+#include "core/fail.hpp"
 
 namespace pixkern {
 namespace {
@@ -81,6 +84,22 @@ class Crowd {
 };
 
 }  // namespace
+
+void check_search(std::string_view operation, const FindOptions& options, std::size_t templates) {
+  if (templates == 0) fail("{}: the list of templates is empty; give at least one", operation);
+  if (options.count < 1) fail("{}: the count is {}; use 1 or more", operation, options.count);
+  if (options.threshold && !std::isfinite(*options.threshold))
+    fail("{}: the threshold is {}; use a finite number", operation, *options.threshold);
+  if (const double distance = options.min_distance.value_or(0);
+      !std::isfinite(distance) || distance < 0)
+    fail("{}: min_distance is {}; use a finite number from 0", operation, distance);
+}
+
+float least_merit(const FindOptions& options) {
+  if (!options.threshold) return -FLT_MAX;
+  const double threshold = std::clamp<double>(*options.threshold, -FLT_MAX, FLT_MAX);
+  return merit_of(options.score, static_cast<float>(threshold));
+}
 
 bool MatchOrder::operator()(const Match& a, const Match& b) const {
   const double sign = is_distance(score) ? 1 : -1;

@@ -3,11 +3,18 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/peaks.hpp"
 
 namespace pixkern {
+
+/// That there are templates, and that the count, the threshold and the distance make sense.
+void check_search(std::string_view operation, const FindOptions& options, std::size_t templates);
+
+/// The threshold, as a finite merit.
+float least_merit(const FindOptions& options);
 
 /// A back end gives only each template's best peaks. Their ranking is whole down to the first point
 /// at which one of those lists ends, and that is often far enough.

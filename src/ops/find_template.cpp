@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <string>
 
@@ -20,20 +19,6 @@ constexpr std::string_view kName = "find_template";
 // One call of a back end keeps within these, unless one picture's share passes them.
 constexpr std::int64_t kPeaksAtOnce = 1 << 16;
 constexpr std::int64_t kScoresAtOnce = 1 << 25;
-
-void check_options(const FindOptions& options, std::size_t templates) {
-  if (templates == 0) fail("find_template: the list of templates is empty; give at least one");
-  if (!options.masks.empty() && options.masks.size() != templates) {
-    fail("find_template: there are {} masks for {} templates; give one for each",
-         options.masks.size(), templates);
-  }
-  if (options.count < 1) fail("find_template: the count is {}; use 1 or more", options.count);
-  if (options.threshold && !std::isfinite(*options.threshold))
-    fail("find_template: the threshold is {}; use a finite number", *options.threshold);
-  if (const double distance = options.min_distance.value_or(0);
-      !std::isfinite(distance) || distance < 0)
-    fail("find_template: min_distance is {}; use a finite number from 0", distance);
-}
 
 std::string role_of(std::size_t index, std::size_t templates) {
   return templates == 1 ? "template" : fmt::format("template at index {}", index);
@@ -97,12 +82,6 @@ class Search {
     return std::min(1 + kPeaksForMatch * (options_.count - 1), kPeaksAtOnce);
   }
 
-  float least_merit() const {
-    if (!options_.threshold) return -FLT_MAX;
-    const double threshold = std::clamp<double>(*options_.threshold, -FLT_MAX, FLT_MAX);
-    return merit_of(options_.score, static_cast<float>(threshold));
-  }
-
   std::vector<Peaks> peaks_of(const Round& round, int first, int end, std::int64_t wanted) const {
     std::vector<Matching> group(jobs_.begin() + first, jobs_.begin() + end);
     for (Matching& job : group) {
@@ -111,7 +90,7 @@ class Search {
       job.output.shape.batch = round.pictures;
     }
     const PeakSearch search = {static_cast<int>(std::min<std::int64_t>(wanted, kHighest<int>)),
-                               least_merit()};
+                               least_merit(options_)};
     return backend_for(group.front().input.device).find_peaks(group, search, stream_);
   }
 
@@ -150,7 +129,11 @@ std::vector<Match> find_template(ConstView image, const std::vector<ConstView>& 
                                  const FindOptions& options) {
   check_view(kName, "image", image);
   check_travel(kName, image.device, options.device);
-  check_options(options, patterns.size());
+  check_search(kName, options, patterns.size());
+  if (!options.masks.empty() && options.masks.size() != patterns.size()) {
+    fail("find_template: there are {} masks for {} templates; give one for each",
+         options.masks.size(), patterns.size());
+  }
   std::vector<Matching> jobs;
   std::vector<Image> copies;
   for (std::size_t index = 0; index < patterns.size(); ++index) {
