@@ -1,6 +1,7 @@
 add_executable(pixkern_cli
   bilateral.cpp blur.cpp device_choice.cpp devices.cpp filter.cpp grammar.cpp kernel_text.cpp
-  main.cpp options.cpp picture.cpp register.cpp repeat.cpp spectrum.cpp)
+  main.cpp match.cpp match_report.cpp match_search.cpp options.cpp outline.cpp picture.cpp
+  print.cpp register.cpp repeat.cpp spectrum.cpp)
 set_target_properties(pixkern_cli PROPERTIES OUTPUT_NAME pixkern)
 target_compile_definitions(pixkern_cli PRIVATE PIXKERN_VERSION="${PROJECT_VERSION}"
   PIXKERN_TERMS="$<IF:$<BOOL:${PIXKERN_MKL}>,MIT licence. This build links oneMKL.,This build links FFTW and so is under the GNU GPL. See NOTICE.>")

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "picture.hpp"
 
@@ -34,6 +35,18 @@ struct BilateralRequest : PictureRequest {
   BilateralOptions bilateral;
 };
 
+/// It has no output but `scores` and `draw`, which may be empty.
+struct MatchRequest : PictureRequest {
+  std::vector<std::filesystem::path> templates;
+  /// None, one for all the templates, or one for each.
+  std::vector<std::filesystem::path> masks;
+  /// Its masks and its device are not used.
+  FindOptions find;
+  std::filesystem::path scores;
+  std::filesystem::path draw;
+  bool json = false;
+};
+
 /// Its input is the moved picture. Its output may be empty.
 struct RegisterRequest : PictureRequest {
   std::filesystem::path reference;
@@ -48,6 +61,8 @@ struct RepeatRequest : PictureRequest {
 void run_filter(const FilterRequest& request);
 void run_blur(const BlurRequest& request);
 void run_bilateral(const BilateralRequest& request);
+/// Whether anything matched.
+bool run_match(const MatchRequest& request);
 void run_spectrum(const PictureRequest& request);
 void run_register(const RegisterRequest& request);
 void run_repeat(const RepeatRequest& request);

@@ -18,6 +18,8 @@ BoxSize box_size(const std::string& text) {
   return {width, gap == std::string::npos ? width : side(text.substr(gap + 1))};
 }
 
+std::string check_named(const std::string& name) { return name.empty() ? "name a file" : ""; }
+
 void add_kernel_options(CLI::App& command, FilterRequest& request) {
   auto* kernel = command.add_option(
       "-k,--kernel", request.kernel,
@@ -116,6 +118,59 @@ void add_bilateral_command(CLI::App& app, BilateralRequest& request) {
   command.callback([&request] { run_bilateral(request); });
 }
 
+void add_search_options(CLI::App& command, FindOptions& options) {
+  add_choice(command, "--score", options.score, kScoreNames,
+             "By default zncc, which is 1 for a perfect match; for ssd and nssd lower is better");
+  add_choice(command, "--extent", options.extent, kExtentNames,
+             "By default valid, which keeps the template within the image");
+  const auto store_count = [&options](const std::string& text) {
+    options.count = text == "all" ? FindOptions::kAll : number_within(text, 1, FindOptions::kAll);
+  };
+  command
+      .add_option_function<std::string>("-n,--count", store_count, "The most matches; by default 1")
+      ->type_name("N|all");
+  command.add_option("-t,--threshold", options.threshold, "The worst score that still matches")
+      ->transform(within(-DBL_MAX, DBL_MAX).description(""));
+  command
+      .add_option("--min-distance", options.min_distance,
+                  "Between the centres of two matches; by default half a template's shorter side")
+      ->transform(within(0.0, 1e9).description(""));
+  command.add_flag("--each", options.each,
+                   "Apply --count and --min-distance to each template alone");
+}
+
+void add_match_command(CLI::App& app, MatchRequest& request, int& status) {
+  CLI::App& command = *app.add_subcommand("match", "Find where templates lie in a picture");
+  command.add_option("image", request.input, "A PNG, JPEG, PGM or PPM file")->required();
+  command.add_option("template", request.templates, "The pictures to look for")->required();
+  add_search_options(command, request.find);
+  command
+      .add_option("--mask", request.masks,
+                  "A picture that is black where the template does not count; one for all the "
+                  "templates, or one for each")
+      ->allow_extra_args(false)
+      ->check(check_named);
+  command.add_flag("--json", request.json, "Print JSON");
+  command
+      .add_option("--scores", request.scores,
+                  "A file for one template's scores: exact in .npy, else the best in white")
+      ->check(check_named);
+  command.add_option("--draw", request.draw, "A file for the image with the matches outlined")
+      ->check(check_named);
+  add_run_options(command, request);
+  command.remove_option(command.get_option("--overwrite"));
+  command.footer(
+      "A template's transparent pixels do not count. Under zncc and zcc, one of a single colour "
+      "on\n"
+      "transparency is found by its shape, in any colour. The exit status is 3 if nothing "
+      "matches.\n\n"
+      "Examples:\n"
+      "  pixkern match screen.png button.png --threshold 0.9\n"
+      "  pixkern match board.jpg chip.png screw.png --count all --threshold 0.8 --draw found.png\n"
+      "  pixkern match scan.png mark.png --json --scores scores.npy");
+  command.callback([&request, &status] { status = run_match(request) ? 0 : kNoMatch; });
+}
+
 void add_spectrum_command(CLI::App& app, PictureRequest& request) {
   CLI::App& command = *app.add_subcommand("spectrum", "Show a picture's frequencies");
   add_file_options(command, request);
@@ -135,11 +190,10 @@ void add_register_command(CLI::App& app, RegisterRequest& request) {
       *app.add_subcommand("register", "Measure how far a picture has moved, and move it back");
   command.add_option("reference", request.reference, "A PNG, JPEG, PGM or PPM file")->required();
   command.add_option("moved", request.input, "Another, of the same size")->required();
-  const auto is_named = [](const std::string& name) { return name.empty() ? "name a file" : ""; };
   auto* output = command
                      .add_option("-o,--output", request.output,
                                  "A file for the moved picture, aligned onto the reference")
-                     ->check(is_named);
+                     ->check(check_named);
   command.add_flag("--json", request.json, "Print JSON");
   add_picture_options(command, request);
   for (const char* name : {"--border", "--fill", "--quality", "--overwrite"})
@@ -173,7 +227,7 @@ void add_devices_command(CLI::App& app, bool& json) {
 
 }  // namespace
 
-void run(int argc, char** argv) {
+int run(int argc, char** argv) {
   CLI::App app("Image filters and transforms on GPUs and CPUs", "pixkern");
   app.set_version_flag("--version", "pixkern " PIXKERN_VERSION "\n" PIXKERN_TERMS);
   app.require_subcommand(0, 1);
@@ -183,6 +237,9 @@ void run(int argc, char** argv) {
   add_blur_command(app, blur);
   BilateralRequest bilateral;
   add_bilateral_command(app, bilateral);
+  int status = 0;
+  MatchRequest match;
+  add_match_command(app, match, status);
   PictureRequest spectrum;
   add_spectrum_command(app, spectrum);
   RegisterRequest registration;
@@ -195,15 +252,16 @@ void run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {
     app.exit(help);
-    return;
+    return 0;
   } catch (const CLI::ParseError& error) {
     throw UsageError(fmt::format("{}; see --help", error.what()));
   }
   if (app.get_subcommands().empty()) {
     throw UsageError(
-        "give a command: filter, blur, bilateral, spectrum, register, repeat or devices; see "
-        "--help");
+        "give a command: filter, blur, bilateral, match, spectrum, register, repeat or devices; "
+        "see --help");
   }
+  return status;
 }
 
 }  // namespace pixkern::cli

@@ -1,27 +1,18 @@
 // Turns a failure into a message and an exit status.
-#include <fmt/core.h>
-
-#include <cctype>
 #include <csignal>
+#include <cstdio>
 #include <new>
 
 #include "grammar.hpp"
 #include "picture.hpp"
+#include "print.hpp"
 
 namespace pixkern::cli {
 namespace {
 
-constexpr int kFailed = 1;
-constexpr int kWrongUsage = 2;
-
 /// Messages quote file names and contents, whose control characters must not reach the terminal.
 int report(std::string_view message, int status) {
-  std::string text;
-  for (const unsigned char byte : message) {
-    text += std::iscntrl(byte) != 0 ? fmt::format("\\x{:02x}", byte)
-                                    : std::string(1, static_cast<char>(byte));
-  }
-  std::fprintf(stderr, "pixkern: %s\n", text.c_str());
+  std::fprintf(stderr, "pixkern: %s\n", printable(message).c_str());
   return status;
 }
 
@@ -33,7 +24,7 @@ int main(int argc, char** argv) {
   // A file size limit then fails the write, which removes its draft, and does not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    cli::run(argc, argv);
+    return cli::run(argc, argv);
   } catch (const cli::UsageError& error) {
     return cli::report(error.what(), cli::kWrongUsage);
   } catch (const std::bad_alloc&) {

@@ -19,8 +19,6 @@ Image apply_weighted(const Filter& filter, const Image& picture, const FilterOpt
                        options.dtype.value_or(picture.type()), options.rounding);
 }
 
-double white_of(const Image& picture) { return picture.type() == PixelType::uint8 ? 255 : 65535; }
-
 Image apply_on(Device device, const Operation& operation, const Image& picture,
                FilterOptions options) {
   options.device = device;

@@ -55,6 +55,14 @@ struct Operation {
 
 inline bool has_alpha(const Image& picture) { return picture.shape().channels % 2 == 0; }
 
+inline double white_of(const Image& picture) {
+  return picture.type() == PixelType::uint8 ? 255 : 65535;
+}
+
+inline bool has_transparency(const Image& picture) {
+  return has_alpha(picture) && !has_uniform_alpha(picture, white_of(picture));
+}
+
 /// Refuses to write over `source` unless asked to. `role` goes into the message.
 void check_kept(const PictureRequest& request, std::string_view role,
                 const std::filesystem::path& source);

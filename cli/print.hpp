@@ -1,19 +1,18 @@
+// Text for the terminal.
 #pragma once
 
-#include <fmt/core.h>
-
-#include <cerrno>
-#include <cstdio>
+#include <string>
 #include <string_view>
-#include <system_error>
 
 namespace pixkern::cli {
 
 /// To standard output. A line that cannot be written is a failure.
-inline void print_line(std::string_view line) {
-  fmt::print("{}\n", line);
-  if (std::fflush(stdout) != 0)
-    throw std::system_error(errno, std::generic_category(), "standard output");
-}
+void print_line(std::string_view line);
+
+/// With control characters, and bytes that are not UTF-8, spelt as in \x1b.
+std::string printable(std::string_view text);
+
+/// With no sign on a zero.
+std::string rounded(double value, int decimals);
 
 }  // namespace pixkern::cli

@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <cmath>
-
 #include "commands.hpp"
 #include "device_choice.hpp"
 #include "print.hpp"
@@ -28,11 +26,6 @@ Shift measure(const Image& reference, const Image& moved, std::optional<Device> 
   return found;
 }
 
-/// To a thousandth, with no sign on a zero.
-std::string rounded(double value) {
-  return fmt::format("{:.3f}", std::abs(value) < 0.0005 ? 0 : value);
-}
-
 }  // namespace
 
 void run_register(const RegisterRequest& request) {
@@ -52,10 +45,10 @@ void run_register(const RegisterRequest& request) {
   constexpr double kLeastTellingResponse = 0.02;
   if (response < kLeastTellingResponse)
     fmt::print(stderr, "pixkern: the pictures look unrelated, so the shift may mean nothing\n");
-  print_line(
-      request.json
-          ? nlohmann::ordered_json{{"dx", dx}, {"dy", dy}, {"response", response}}.dump(2)
-          : fmt::format("dx {}  dy {}  response {}", rounded(dx), rounded(dy), rounded(response)));
+  print_line(request.json
+                 ? nlohmann::ordered_json{{"dx", dx}, {"dy", dy}, {"response", response}}.dump(2)
+                 : fmt::format("dx {}  dy {}  response {}", rounded(dx, 3), rounded(dy, 3),
+                               rounded(response, 3)));
 }
 
 }  // namespace pixkern::cli

@@ -16,7 +16,7 @@ endfunction()
 
 add_test_program(pixkern_tests
   bilateral_test.cpp command_test.cpp fft_filter_test.cpp fft_guard_test.cpp filter_test.cpp io_test.cpp named_filters_test.cpp
-  match_helpers_test.cpp
+  match_command_test.cpp match_helpers_test.cpp
   offload_test.cpp plan_test.cpp sweep_test.cpp views_test.cpp
   contrast_test.cpp fourier_command_test.cpp fourier_test.cpp phase_test.cpp rearrange_test.cpp
   find_test.cpp match_sweep_test.cpp match_test.cpp)

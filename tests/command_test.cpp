@@ -102,7 +102,7 @@ TEST_P(CommandOn, TheMethodReachesTheFilter) {
 
 TEST(Command, EachHelpHasAnExample) {
   for (const std::string name :
-       {"filter", "blur", "bilateral", "spectrum", "register", "repeat", "devices"}) {
+       {"filter", "blur", "bilateral", "match", "spectrum", "register", "repeat", "devices"}) {
     EXPECT_THAT(run("pixkern " + name + " --help").text, HasSubstr("  pixkern " + name + " "));
   }
 }
