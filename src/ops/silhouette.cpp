@@ -41,24 +41,24 @@ bool needs_margin(const ConstView& side, double highest) {
 }
 
 /// Successive windows along one axis that have the same margins, each of 0 or 1.
-struct Run {
+struct Stretch {
   std::int64_t first;
   std::int64_t count;
   int before;
   int after;
 };
 
-std::vector<Run> runs_of(std::int64_t windows, bool before, bool after) {
+std::vector<Stretch> stretches_of(std::int64_t windows, bool before, bool after) {
   const std::set<std::int64_t> ends = {before ? 1 : 0, after ? windows - 1 : 0, windows};
-  std::vector<Run> runs;
+  std::vector<Stretch> stretches;
   std::int64_t first = 0;
   for (const std::int64_t end : ends) {
     if (end == 0) continue;
-    runs.push_back(
+    stretches.push_back(
         {first, end - first, before && first > 0 ? 1 : 0, after && end < windows ? 1 : 0});
     first = end;
   }
-  return runs;
+  return stretches;
 }
 
 /// In one channel of several, with a pixel of ground all round.
@@ -82,14 +82,14 @@ void score_channel(const ConstView& image, const ConstView& silhouette, int chan
   double highest = 0;
   for_each_sample(silhouette, [&](double sample) { highest = std::max(highest, sample); });
   const auto columns =
-      runs_of(scores.shape.width, needs_margin(silhouette.crop(0, 0, 1, height), highest),
-              needs_margin(silhouette.crop(width - 1, 0, 1, height), highest));
+      stretches_of(scores.shape.width, needs_margin(silhouette.crop(0, 0, 1, height), highest),
+                   needs_margin(silhouette.crop(width - 1, 0, 1, height), highest));
   const auto rows =
-      runs_of(scores.shape.height, needs_margin(silhouette.crop(0, 0, width, 1), highest),
-              needs_margin(silhouette.crop(0, height - 1, width, 1), highest));
+      stretches_of(scores.shape.height, needs_margin(silhouette.crop(0, 0, width, 1), highest),
+                   needs_margin(silhouette.crop(0, height - 1, width, 1), highest));
   const Image drawn = draw_in_channel(silhouette, channel, image.shape.channels);
-  for (const Run& y : rows) {
-    for (const Run& x : columns) {
+  for (const Stretch& y : rows) {
+    for (const Stretch& x : columns) {
       const ConstView pattern = drawn.view().crop(
           1 - x.before, 1 - y.before, width + x.before + x.after, height + y.before + y.after);
       const ConstView part =

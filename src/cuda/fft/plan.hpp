@@ -12,6 +12,9 @@ struct Fused {
   static constexpr int kSharedBytes = 129 << 10;
 };
 
+/// Samples beyond this stand for missing data, and would drown all others in their tile.
+inline constexpr double kWildest = 0x1p60;
+
 struct Choice {
   FftTiling tiling;
   /// Roughly what Hopper GPUs take.

@@ -24,14 +24,14 @@ struct FirstStep {
     if (!is_taken) return;
     const double pivot = pivots == nullptr ? 0 : pivots[tile];
     const auto step = [&](double sample) {
-      const double distance = isfinite(sample) ? sample - pivot : 0;
+      const double distance = abs(sample) <= kWildest ? sample - pivot : 0;
       return is_squared ? distance * distance : distance;
     };
 #pragma unroll
     for (auto& point : points) point = {step(point.re), step(point.im)};
   }
 
-  /// Turns those that are not finite into zeros, and does the rest.
+  /// Turns NaNs and those past kWildest into zeros, and does the rest.
   bool is_taken = false;
   /// Null, or what each tile's samples lose.
   const double* pivots = nullptr;

@@ -2,7 +2,9 @@
 // picture.
 //
 // Sliding subtracts, which leaves errors; they are bounded as they grow. Counts have none, and so
-// tell which windows are flat, or not finite. Instruction issue limits the speed.
+// tell which windows are flat, or not finite. Where a step in the strip leaves many quiet windows
+// in doubt, it slides again with only the samples near their level. Instruction issue limits the
+// speed.
 #include <algorithm>
 
 #include "cuda/chosen.cuh"
@@ -15,6 +17,12 @@ namespace {
 
 constexpr int kMostThreads = 512;
 constexpr int kMostWarps = kMostThreads / kWarpSize;
+/// A bit for each of a thread's rows.
+using RowSet = std::uint64_t;
+constexpr int kMostRows = 64;
+constexpr int kMostPasses = 4;
+/// So that every sample which the transforms leave out is a stray.
+constexpr double kWidestReach = fft::kWildest / 2;
 
 struct Arguments : Windows {
   Destination output;
@@ -34,7 +42,7 @@ struct Arguments : Windows {
 /// What the transforms know of a window, and the sliding sums of its box.
 template <int kChannels>
 __device__ __forceinline__ SharedSums<kChannels> sums_of(const Arguments& arguments, Place window,
-                                                         double cross,
+                                                         const double* own, double cross,
                                                          const Moments<kChannels>& box,
                                                          const double (&pivots)[kChannels],
                                                          int tile, double peak) {
@@ -52,8 +60,6 @@ __device__ __forceinline__ SharedSums<kChannels> sums_of(const Arguments& argume
         sums.pivots[channel] = arguments.pictures.sample(window.image, window.y, window.x, channel);
     }
   } else if (arguments.is_masked) {
-    const double* own = transformed.sums + window.x +
-                        (window.image * arguments.output.height + window.y) * transformed.pitch;
     sums.squares = own[transformed.plane];
 #pragma unroll
     for (int channel = 0; channel < kChannels; ++channel) {
@@ -62,7 +68,7 @@ __device__ __forceinline__ SharedSums<kChannels> sums_of(const Arguments& argume
       if (transformed.pivots != nullptr)
         sums.pivots[channel] = transformed.pivots[channel * transformed.tiling.count + tile];
     }
-    sums.error = box.holes != 0 ? INFINITY : 3 * kError * peak * peak * terms;
+    sums.error = box.strays != 0 ? INFINITY : 3 * kError * peak * peak * terms;
     if (arguments.whole.pixels) sums.round_if_sure();
   } else {
 #pragma unroll
@@ -72,43 +78,48 @@ __device__ __forceinline__ SharedSums<kChannels> sums_of(const Arguments& argume
     }
     sums.squares = box.holes != 0 ? NAN : box.squares;
     const double wear = __hiloint2double(static_cast<int>(box.wear), 0);
-    sums.error = arguments.error_of_wear * wear * (threadIdx.x + 1);
+    sums.error = box.strays != 0 ? INFINITY : arguments.error_of_wear * wear * (threadIdx.x + 1);
   }
   return sums;
 }
 
+/// What a pass over a strip leaves.
+struct Outcome {
+  RowSet doubted;
+  /// As in Moments. The block's last thread has that of all.
+  unsigned wear;
+};
+
+/// Scores the `wanted` windows of column `x`.
 template <int kChannels>
-__global__ void __launch_bounds__(kMostThreads, kChannels == 1 ? 2 : 1)
-    score_windows(const __grid_constant__ Arguments arguments) {
+__device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place corner, int x,
+                                             int rows, const Focus& focus, RowSet wanted) {
   // Rows take turns, so that each needs only one barrier.
   __shared__ Moments<kChannels> totals[2][kMostWarps];
   const Transformed& transformed = arguments.transformed;
   const Destination& output = arguments.output;
   const FftTiling& tiles = transformed.tiling;
-  const Place corner = arguments.tiling.place(static_cast<int>(blockIdx.x));
-  const int x = corner.x + static_cast<int>(threadIdx.x) + 1 - arguments.heads;
-  const bool has_window = x >= corner.x && x < output.samples;
-  const int rows = min(output.height - corner.y, arguments.tiling.tile_rows);
   const int warp = warp_index();
   const bool slides = !arguments.is_masked || !arguments.is_exact;
-  follow_previous_kernel();
-
-  SlidingColumns<kChannels> columns(arguments, corner, x);
+  SlidingColumns<kChannels> columns(arguments, corner, x, focus);
   if (slides) columns.start();
   const Scorer scorer(arguments.score, arguments.whole, *arguments.summary);
+  Outcome outcome = {};
   int tile = 0;
-  int rows_in_tile = 0;
+  int tile_end = 0;
   double peak = arguments.range;
-  for (int y = 0; y < rows; ++y, --rows_in_tile) {
+  for (int y = 0; y < rows; ++y) {
     const Place window = {corner.image, x, corner.y + y};
-    const int row = window.image * output.height + window.y;
-    const double cross = has_window ? __ldcs(transformed.sums + row * transformed.pitch + x) : 0;
-    if (rows_in_tile == 0 && has_window && transformed.surveys != nullptr) {
-      rows_in_tile = tiles.y.step - window.y % tiles.y.step;
-      tile = (window.image * tiles.down + window.y / tiles.y.step) * tiles.across +
-             x / (2 * tiles.x.step);
+    const bool is_wanted = (wanted >> y & 1) != 0;
+    const double* sums =
+        transformed.sums + (window.image * output.height + window.y) * transformed.pitch + x;
+    const double cross = is_wanted ? __ldcs(sums) : 0;
+    if (is_wanted && window.y >= tile_end && transformed.surveys != nullptr) {
+      const int tile_row = window.y / tiles.y.step;
+      tile_end = (tile_row + 1) * tiles.y.step;
+      tile = (window.image * tiles.down + tile_row) * tiles.across + x / (2 * tiles.x.step);
       // A survey drops the lower half of a magnitude.
-      peak = __uint_as_float(min(transformed.surveys[tile].loudest | 0xFFFF, 0x7F800000U));
+      peak = __uint_as_float(transformed.surveys[tile].loudest | 0xFFFF);
     }
     Moments<kChannels> box = {};
     if (slides) {
@@ -116,14 +127,66 @@ __global__ void __launch_bounds__(kMostThreads, kChannels == 1 ? 2 : 1)
       if (lane_index() == kWarpSize - 1) totals[y % 2][warp] = box;
       __syncthreads();
       for (int earlier = 0; earlier < warp; ++earlier) box.add(totals[y % 2][earlier]);
+      outcome.wear = box.wear;
     }
-    Verdict verdict = {0, true};
-    if (has_window) {
-      verdict = scorer(sums_of(arguments, window, cross, box, columns.pivots, tile, peak));
-      reinterpret_cast<float*>(output.row(window.image, window.y))[x] = verdict.score;
-    }
-    const unsigned place = append_if(!verdict.is_trusted, arguments.doubts.count);
-    if (!verdict.is_trusted) arguments.doubts.windows[place] = row * output.samples + x;
+    if (!is_wanted) continue;
+    const Verdict verdict =
+        scorer(sums_of(arguments, window, sums, cross, box, columns.pivots, tile, peak));
+    reinterpret_cast<float*>(output.row(window.image, window.y))[x] = verdict.score;
+    if (!verdict.is_trusted) outcome.doubted |= RowSet{1} << y;
+  }
+  return outcome;
+}
+
+/// Moves the focus to a doubted window, unless direct sums of them all would cost less than a pass.
+__device__ bool try_refocus(const Arguments& arguments, Place corner, const Outcome& outcome,
+                            Focus& focus) {
+  __shared__ unsigned count;
+  __shared__ unsigned last;
+  __shared__ unsigned wear;
+  if (threadIdx.x == blockDim.x - 1) {
+    count = last = 0;
+    wear = outcome.wear;
+  }
+  __syncthreads();
+  if (outcome.doubted != 0) {
+    const auto doubted = static_cast<long long>(outcome.doubted);
+    atomicAdd(&count, __popcll(doubted));
+    atomicMax(&last, (__ffsll(doubted) - 1) * kMostThreads + threadIdx.x);
+  }
+  __syncthreads();
+  constexpr double kTermsOfPass = 30.0 * kMostRows * kMostThreads;
+  const int x = corner.x + static_cast<int>(last % kMostThreads) + 1 - arguments.heads;
+  const int y = corner.y + static_cast<int>(last / kMostThreads);
+  // About a hundredth of the largest step that the pass took in.
+  const double reach = sqrt(0x1p-22 * __hiloint2double(static_cast<int>(wear), 0));
+  const bool must_narrow = focus.reach == kWidestReach || (x == focus.x && y == focus.y);
+  focus = {x, y, must_narrow ? fmin(reach, focus.reach) : focus.reach};
+  return count * arguments.summary->count > kTermsOfPass;
+}
+
+template <int kChannels>
+__global__ void __launch_bounds__(kMostThreads, kChannels == 1 ? 2 : 1)
+    score_windows(const __grid_constant__ Arguments arguments) {
+  const Destination& output = arguments.output;
+  const Place corner = arguments.tiling.place(static_cast<int>(blockIdx.x));
+  const int x = corner.x + static_cast<int>(threadIdx.x) + 1 - arguments.heads;
+  const int rows = min(output.height - corner.y, arguments.tiling.tile_rows);
+  Outcome outcome = {x >= corner.x && x < output.samples ? ~RowSet{0} : 0, 0};
+  Focus focus = {corner.x, corner.y, kWidestReach};
+  const int passes = arguments.is_masked || arguments.is_exact ? 1 : kMostPasses;
+  follow_previous_kernel();
+#pragma unroll 1
+  for (int pass = 1;; ++pass) {
+    outcome = pass_over<kChannels>(arguments, corner, x, rows, focus, outcome.doubted);
+    if (pass == passes || !try_refocus(arguments, corner, outcome, focus)) break;
+  }
+  for (int y = 0; y < rows && __any_sync(~0U, outcome.doubted >> y != 0); ++y) {
+    const bool is_doubted = (outcome.doubted >> y & 1) != 0;
+    const unsigned place = append_if(is_doubted, arguments.doubts.count);
+    if (!is_doubted) continue;
+    arguments.doubts.windows[place] =
+        (corner.image * output.height + corner.y + y) * output.samples + x;
   }
 }
 
@@ -140,7 +203,6 @@ void score_moments(const Work& work, const Summarised& pattern, const Transforme
   // A strip first sums a whole window, so strips are as tall as one wave of them allows.
   const int resident = work.gpu.multiprocessors * (is_grey ? 2 : 1) * kMostThreads / threads;
   const std::int64_t down = resident / Tiling::count_of(shape, columns, shape.height);
-  constexpr int kMostRows = 256;
   const auto rows = static_cast<int>(std::clamp<std::int64_t>(
       divide_up(shape.height, std::max<std::int64_t>(down, 1)), 4, kMostRows));
   const double range = std::max(-lowest_of(job.input.type), highest_of(job.input.type));

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/matching.hpp"
+#include "cuda/fft/plan.hpp"
 
 namespace pixkern::cuda::match {
 
@@ -41,12 +42,12 @@ struct Pictures : InputRaster {
         type, [&](auto pixel) -> double { return row<decltype(pixel)>(picture, y, channel)[x]; });
   }
 
-  /// A finite number that is like the samples near a place.
+  /// A tame number that is like the samples near a place.
   __device__ double pivot(int picture, int y, int x, int channel) const {
     const double nearest =
         value<double>(picture, min(max(y + top, 0), static_cast<int>(height) - 1),
                       min(max(x + left, 0), static_cast<int>(width) - 1), channel);
-    return isfinite(nearest) ? nearest : 0;
+    return abs(nearest) <= fft::kWildest / 2 ? nearest : 0;
   }
 
   unsigned width;

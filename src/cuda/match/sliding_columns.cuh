@@ -20,6 +20,7 @@ struct alignas(kChunkBytes) Moments {
     for (int channel = 0; channel < kChannels; ++channel) sums[channel] += other.sums[channel];
     squares += other.squares;
     changes += other.changes;
+    strays += other.strays;
     holes += other.holes;
     wear = max(wear, other.wear);
   }
@@ -29,7 +30,8 @@ struct alignas(kChunkBytes) Moments {
   double squares;
   /// Between neighbours down the columns, and along the bottom row. A flat window has none.
   int changes;
-  /// Samples that are not finite.
+  /// Samples that the sums leave out, and those of them that are not finite.
+  int strays;
   int holes;
   /// The upper half of a double: the most squares that any thread has taken in.
   unsigned wear;
@@ -45,12 +47,19 @@ struct Windows {
   bool is_exact;
 };
 
+/// Sums are taken of the samples within `reach` of those at one place.
+struct Focus {
+  int x;
+  int y;
+  double reach;
+};
+
 template <int kChannels>
 class SlidingColumns {
  public:
   /// The block's first window is at `corner`, and this thread's in column `x`.
-  __device__ SlidingColumns(const Windows& windows, Place corner, int x)
-      : windows_(windows), corner_(corner) {
+  __device__ SlidingColumns(const Windows& windows, Place corner, int x, const Focus& focus)
+      : windows_(windows), corner_(corner), reach_(focus.reach) {
     const bool is_head = x <= corner.x;
     first_ = is_head ? corner.x + static_cast<int>(threadIdx.x) : x + windows.width - 1;
     end_ = is_head ? corner.x + windows.width : 0;
@@ -59,7 +68,7 @@ class SlidingColumns {
 #pragma unroll
     for (int channel = 0; channel < kChannels; ++channel)
       pivots[channel] =
-          has(channel) ? windows.pictures.pivot(corner.image, corner.y, corner.x, channel) : 0;
+          has(channel) ? windows.pictures.pivot(corner.image, focus.y, focus.x, channel) : 0;
   }
 
   /// Takes all but the bottom row of the first windows.
@@ -118,7 +127,10 @@ class SlidingColumns {
     all.squares = warp_prefix(own_.squares);
     if (windows_.is_exact) return all;
     all.changes = warp_prefix(own_.changes + stripes);
-    if (__any_sync(~0U, own_.holes != 0)) all.holes = warp_prefix(own_.holes);
+    if (__any_sync(~0U, (own_.strays | own_.holes) != 0)) {
+      all.strays = warp_prefix(own_.strays);
+      all.holes = warp_prefix(own_.holes);
+    }
     all.wear = warp_maximum(__double2hiint(wear_));
     return all;
   }
@@ -137,14 +149,16 @@ class SlidingColumns {
     }
 
     __device__ __forceinline__ void take(Pixel pixel, bool is_change, int sign) const {
-      const bool is_hole = std::is_floating_point_v<Pixel> && !isfinite(static_cast<float>(pixel));
-      const double distance = is_hole || sign == 0 ? 0 : pixel - pivot;
+      const bool is_summed = kIsExact || abs(pixel - pivot) <= columns.reach_;
+      const double distance = is_summed && sign != 0 ? pixel - pivot : 0;
       const double signed_distance = sign < 0 ? -distance : distance;
       sum += signed_distance;
       columns.own_.squares += signed_distance * distance;
       if constexpr (kCounts) {
         columns.wear_ += distance * distance;
-        columns.own_.holes += is_hole ? sign : 0;
+        columns.own_.strays += is_summed ? 0 : sign;
+        if constexpr (std::is_floating_point_v<Pixel>)
+          columns.own_.holes += isfinite(pixel) ? 0 : sign;
         columns.own_.changes += is_change ? sign : 0;
       }
     }
@@ -189,6 +203,7 @@ class SlidingColumns {
 
   const Windows& windows_;
   Place corner_;
+  double reach_;
   int first_;
   int second_;
   int second_sign_;
