@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <utility>
 
-#include "core/fixed_point.hpp"
-
 namespace pixkern::cpu {
 namespace {
 
@@ -31,12 +29,12 @@ std::int32_t restoring_offset(std::int32_t start, const WholeTaps& taps) {
 
 /// Zeros are left out, and taps beyond a Part take several entries.
 template <class Part>
-void add_products(const Correlation& job, const WholeTaps& taps, RowPlan<Packed>& plan) {
+void add_products_as(const WholeTaps& taps, int height, int spacing, RowPlan<Packed>& plan) {
   constexpr int kDepth = sizeof(Packed) / sizeof(Part);
   constexpr int kLargest = (1 << (8 * sizeof(Part) - 1)) - 1;
-  const int height = job.taps.height;
   const int width = static_cast<int>(taps.size()) / height;
   plan.depth = kDepth;
+  plan.ring_rows = height / 2 + 1;
   plan.products.reserve(std::size_t{1} * plan.ring_rows * width);
   for (int row = (plan.ring_rows - 1) % (kDepth / 2); row < plan.ring_rows; row += kDepth / 2) {
     for (int x = 0; x < width; ++x) {
@@ -51,37 +49,39 @@ void add_products(const Correlation& job, const WholeTaps& taps, RowPlan<Packed>
           parts[i] = static_cast<Part>(part);
           rest[i] -= part;
         }
-        plan.products.push_back(
-            {row, x * job.input.shape.channels, pack(parts.data() + 1), pack(parts.data())});
+        plan.products.push_back({row, x * spacing, pack(parts.data() + 1), pack(parts.data())});
       }
     }
   }
 }
 
+void add_products(PixelType pixels, const WholeTaps& taps, int height, int spacing,
+                  RowPlan<Packed>& plan) {
+  const auto [lowest, highest] = std::ranges::minmax(taps);
+  if (takes_quads(pixels, lowest, highest)) {
+    add_products_as<std::int8_t>(taps, height, spacing, plan);
+  } else {
+    add_products_as<std::int16_t>(taps, height, spacing, plan);
+  }
+  if (pixels == PixelType::uint16) plan.start = restoring_offset(0, taps);
+}
+
 RowPlan<Packed> plan_packed(const Correlation& job, const WholeTaps& taps,
                             const WholeScale& scale) {
-  RowPlan<Packed> plan = {.ending = {scale.last_step<std::int32_t>()},
-                          .ring_rows = job.taps.height / 2 + 1};
+  RowPlan<Packed> plan = {.ending = {scale.last_step<std::int32_t>()}};
   if (job.is_exact()) {
     plan.ending = ending_of<std::int32_t>(job);
   } else if (job.output.type == PixelType::uint8 && scale.divisor > 1) {
     plan.ending.byte_divider.emplace(scale.divisor, scale.rounding);
   }
-  const auto [lowest, highest] = std::ranges::minmax(taps);
-  if (takes_quads(job.input.type, lowest, highest)) {
-    add_products<std::int8_t>(job, taps, plan);
-  } else {
-    add_products<std::int16_t>(job, taps, plan);
-  }
+  add_products(job.input.type, taps, job.taps.height, job.input.shape.channels, plan);
   return plan;
 }
 
 std::optional<RowPlan<Packed>> plan_packed_dense(const Correlation& job) {
   const auto table = fixed_table(job, {kLargestHalf, 8 * kLargestHalf}, SumType::int32);
   if (!table) return std::nullopt;
-  RowPlan<Packed> plan = plan_packed(job, table->taps, table->scale);
-  if (job.input.type == PixelType::uint16) plan.start = restoring_offset(0, table->taps);
-  return plan;
+  return plan_packed(job, table->taps, table->scale);
 }
 
 std::optional<RowPlan<Packed>> plan_packed_separable(const Correlation& job) {
@@ -144,6 +144,12 @@ template RowPlan<Int128> plain_plan(const Correlation&, Algorithm);
 
 std::optional<RowPlan<Packed>> packed_plan(const Correlation& job, Algorithm algorithm) {
   return algorithm == Algorithm::packed_dense ? plan_packed_dense(job) : plan_packed_separable(job);
+}
+
+RowPlan<Packed> packed_plan(PixelType pixels, const WholeTaps& taps, int height) {
+  RowPlan<Packed> plan = {.ending = {{{1, Rounding::nearest}, 1}}};
+  add_products(pixels, taps, height, 1, plan);
+  return plan;
 }
 
 }  // namespace pixkern::cpu

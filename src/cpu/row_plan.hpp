@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/correlation.hpp"
+#include "core/fixed_point.hpp"
 #include "cpu/row_kernels.hpp"
 #include "cpu/row_sink.hpp"
 
@@ -61,5 +62,7 @@ bool takes_quads(PixelType pixels, double lowest_tap, double highest_tap);
 
 /// For the packed algorithms.
 std::optional<RowPlan<Packed>> packed_plan(const Correlation& job, Algorithm algorithm);
+/// For the plain sums of one channel, modulo 2^32. The taps are in row order.
+RowPlan<Packed> packed_plan(PixelType pixels, const WholeTaps& taps, int height);
 
 }  // namespace pixkern::cpu
