@@ -5,6 +5,7 @@
 
 #include "cpu/backend.hpp"
 #include "cpu/box.hpp"
+#include "cpu/fft_choice.hpp"
 #include "cpu/fft_correlate.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/tile_filter.hpp"
@@ -88,15 +89,10 @@ std::vector<Algorithm> algorithms(const Correlation& job) {
       all.push_back(Algorithm::packed_separable);
   }
   std::ranges::sort(all, {}, [&](Algorithm algorithm) { return cost(job, algorithm); });
-  // Only a quarter of a transform's time shrinks with wider vectors, and none is lost on rows that
-  // are shorter than a block.
-  const std::int64_t samples = job.output.shape.row_samples();
-  const double busy_lanes =
-      (0.25 + 0.75 * row_kernels().lanes / 16) * static_cast<double>(samples) /
-      static_cast<double>(round_up<std::int64_t>(samples, row_kernels().block));
+  const double steps_per_cost = steps_per_fft_cost(job.output.shape);
   // The first may decline the job, so a transform is also weighed against the others.
-  if (cost(job, all.back()) > kLeastFftCost * busy_lanes && job.may_transform()) {
-    const double steps = choose_tiles(job).cost * busy_lanes;
+  if (cost(job, all.back()) > kLeastFftCost * steps_per_cost && job.may_transform()) {
+    const double steps = choose_tiles(job).cost * steps_per_cost;
     const auto is_slower = [&](Algorithm algorithm) { return cost(job, algorithm) > steps; };
     all.insert(std::ranges::find_if(all, is_slower), Algorithm::fft);
   }

@@ -1,9 +1,11 @@
+#include "cpu/fft_choice.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <vector>
 
-#include "cpu/fft_correlate.hpp"
+#include "cpu/row_kernels.hpp"
 
 namespace pixkern::cpu {
 namespace {
@@ -43,22 +45,33 @@ double cost(const FftTiling& tiling, const Shape& output, bool takes_doubles) {
 
 }  // namespace
 
-FftChoice choose_tiles(const Correlation& job) {
-  const Shape& shape = job.output.shape;
-  const bool takes_doubles = job.sum_type(Algorithm::fft) == SumType::float64;
+// Only a quarter of a transform's time shrinks with wider vectors, and none is lost on rows that
+// are shorter than a block.
+double steps_per_fft_cost(const Shape& output) {
+  const std::int64_t samples = output.row_samples();
+  return (0.25 + 0.75 * row_kernels().lanes / 16) * static_cast<double>(samples) /
+         static_cast<double>(round_up<std::int64_t>(samples, row_kernels().block));
+}
+
+FftChoice choose_tiles(int taps_across, int taps_down, const Shape& output, bool takes_doubles) {
   constexpr double kMostPoints = 1 << 26;
-  const std::vector<FftAxis> across = cuts(job.taps.width, shape.width, 2);
-  const std::vector<FftAxis> down = cuts(job.taps.height, shape.height, 1);
-  FftChoice best = {{across.front(), down.front(), shape}, INFINITY};
+  const std::vector<FftAxis> across = cuts(taps_across, output.width, 2);
+  const std::vector<FftAxis> down = cuts(taps_down, output.height, 1);
+  FftChoice best = {{across.front(), down.front(), output}, INFINITY};
   for (const FftAxis& x : across) {
     for (const FftAxis& y : down) {
       if (1.0 * x.length * y.length > kMostPoints) break;
-      const FftTiling tiling(x, y, shape);
-      const double steps = cost(tiling, shape, takes_doubles);
+      const FftTiling tiling(x, y, output);
+      const double steps = cost(tiling, output, takes_doubles);
       if (steps < best.cost) best = {tiling, steps};
     }
   }
   return best;
+}
+
+FftChoice choose_tiles(const Correlation& job) {
+  return choose_tiles(job.taps.width, job.taps.height, job.output.shape,
+                      job.sum_type(Algorithm::fft) == SumType::float64);
 }
 
 std::optional<FftChoice> smallest_tiles(const Correlation& job) {

@@ -1,26 +1,16 @@
-// A tile's rows are transformed on their way in from the image, and back on their way out. Between
-// those, a block of columns is turned into rows by its transform, multiplied, and turned back,
-// while it is in the first-level cache. FFTW's estimated plans for two dimensions are far slower.
 #include "cpu/fft_correlate.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <complex>
 #include <vector>
 
 #include "cpu/backend.hpp"
-#include "cpu/complex_plane.hpp"
+#include "cpu/fft_choice.hpp"
 #include "cpu/fft_inspect.hpp"
-#include "cpu/fft_kernels.hpp"
-#include "cpu/fftw.hpp"
-#include "cpu/parallel.hpp"
 #include "cpu/row_source.hpp"
+#include "cpu/tile_transform.hpp"
 
 namespace pixkern::cpu {
 namespace {
-
-/// The columns that are transformed at once. Their values fill cache lines.
-constexpr int kBlockLines = 8;
 
 /// Issued between transforms, so that memory and the arithmetic work at once.
 void prefetch(const Upcoming& row, int samples) {
@@ -30,55 +20,6 @@ void prefetch(const Upcoming& row, int samples) {
     __builtin_prefetch(row.samples + byte, 0, kToSecondLevel);
 }
 
-/// Of both parts of a tile.
-int columns_of(const FftAxis& x, const FftTile& tile) {
-  return std::min(2 * x.step, x.outputs - tile.x);
-}
-
-/// Those along the rows take one, and the others a block of columns.
-template <class Real>
-struct Transforms {
-  Transforms(int width, int height) {
-    const Lines::Strides rows = {1, ComplexPlane<Real>::pitch_for(width)};
-    const Lines::Strides columns = {rows.line, 1};
-    const Lines::Strides turned = {1, ComplexPlane<Real>::pitch_for(height)};
-    using enum FftDirection;
-    rows_forward = ComplexFft<Real>::cached({width, 1, rows, rows, forward});
-    rows_inverse = ComplexFft<Real>::cached({width, 1, rows, rows, inverse});
-    columns_forward = ComplexFft<Real>::cached({height, kBlockLines, columns, turned, forward});
-    columns_inverse = ComplexFft<Real>::cached({height, kBlockLines, turned, columns, inverse});
-  }
-
-  std::shared_ptr<const ComplexFft<Real>> rows_forward;
-  std::shared_ptr<const ComplexFft<Real>> rows_inverse;
-  std::shared_ptr<const ComplexFft<Real>> columns_forward;
-  std::shared_ptr<const ComplexFft<Real>> columns_inverse;
-};
-
-/// Conjugated, divided by the tile's points, and with a line for each column.
-template <class Real>
-struct Spectrum : ComplexPlane<Real> {
-  Spectrum(const Correlation& job, int width, int height, const Transforms<Real>& transforms)
-      : ComplexPlane<Real>(width, height), columns(width) {
-    const ComplexPlane<Real> tile(height, width);
-    const ComplexPlane<Real> row(1, width);
-    const double divisor = job.early_divisor() * width * height;
-    for (int y = 0; y < job.taps.height; ++y) {
-      for (int x = 0; x < job.taps.width; ++x)
-        row[0][x] = static_cast<Real>(job.taps.at(x, y) / divisor);
-      transforms.rows_forward->run(row[0], tile[y]);
-    }
-    for (int x = 0; x < width; x += kBlockLines)
-      transforms.columns_forward->run(tile[0] + x, (*this)[x]);
-    std::transform((*this)[0], (*this)[width], (*this)[0],
-                   [](std::complex<Real> value) { return std::conj(value); });
-  }
-
-  std::int64_t bytes() const { return sizeof(std::complex<Real>) * columns * this->pitch(); }
-
-  int columns;
-};
-
 /// Takes one tile after another, each on `threads` threads.
 template <class Real>
 class TileTransformer {
@@ -87,7 +28,7 @@ class TileTransformer {
                   const Transforms<Real>& transforms, const Spectrum<Real>& spectrum, int threads)
       : job_(job), x_(tiling.x), y_(tiling.y), transforms_(transforms), spectrum_(spectrum) {
     desks_.reserve(threads);
-    while (std::ssize(desks_) < threads) desks_.emplace_back(tiling);
+    while (std::ssize(desks_) < threads) desks_.emplace_back(tiling, transforms);
   }
 
   /// Returns whether the tile must be done again.
@@ -110,7 +51,8 @@ class TileTransformer {
     if (guard_.is_spoiled(survey)) return true;
 
     plane_.clear(round_up(inputs, kBlockLines), y_.length);
-    share(x_.length, [&](Desk& desk, int x) { correlate_columns(desk, x); });
+    share(x_.length,
+          [&](Desk& desk, int x) { desk.columns.run({&plane_, 1}, {&spectrum_, 1}, x); });
     share(region.rows, [&](Desk& desk, int y) { store_rows(desk, tile, y, pixels, survey); });
     const bool is_suspect = collect_surveys().is_suspect != 0 || has_nan;
     return is_suspect && inspect(job_, region, tile.channel, guard_.inspector(survey));
@@ -121,13 +63,13 @@ class TileTransformer {
 
   /// What a thread works in.
   struct Desk {
-    explicit Desk(const FftTiling& tiling)
+    Desk(const FftTiling& tiling, const Transforms<Real>& transforms)
         : rows(2, tiling.x.length),
-          columns(kBlockLines, tiling.y.length),
+          columns(transforms, 1),
           buffers(2, 2 * tiling.x.length * tiling.channels + row_kernels().block) {}
 
     ComplexPlane<Real> rows;
-    ComplexPlane<Real> columns;
+    ColumnStep<Real> columns;
     /// A row of both parts, as sums and as pixels.
     Rows<Real> buffers;
     Survey survey;
@@ -141,12 +83,8 @@ class TileTransformer {
 
   /// Calls `take` with the first line of each block.
   void share(int lines, auto take) {
-    const int blocks = divide_up(lines, kBlockLines);
-    const auto threads = static_cast<int>(desks_.size());
-    parallel_for(threads, threads, [&](std::int64_t thread) {
-      for (auto block = thread * blocks / threads; block < (thread + 1) * blocks / threads; ++block)
-        take(desks_[thread], static_cast<int>(block) * kBlockLines);
-    });
+    share_blocks(lines, static_cast<int>(desks_.size()),
+                 [&](int thread, int line) { take(desks_[thread], line); });
   }
 
   void load_rows(Desk& desk, const RowSource& source, int channel, int top, int inputs,
@@ -176,12 +114,6 @@ class TileTransformer {
       if (guard_.needs_survey && line % 2 == 1)
         desk.survey.add(kernels_.survey(desk.rows.parts(0), desk.rows.parts(1), x_.length));
     }
-  }
-
-  void correlate_columns(Desk& desk, int x) const {
-    transforms_.columns_forward->run(plane_[0] + x, desk.columns[0]);
-    kernels_.multiply(desk.columns.parts(0), spectrum_.parts(x), kBlockLines * spectrum_.pitch());
-    transforms_.columns_inverse->run(desk.columns[0], plane_[0] + x);
   }
 
   void store_rows(Desk& desk, const FftTile& tile, int top, int pixels,
@@ -241,22 +173,20 @@ void repair(Correlation job, const FftTiling& tiling, const FftTile& tile) {
 
 template <class Real>
 void run(const Correlation& job, const FftTiling& tiling, int threads) {
-  const Transforms<Real> transforms(tiling.x.length, tiling.y.length);
+  const Transforms<Real> transforms(tiling);
   const auto spectrum = backend().cache().find_or_make(spectrum_key(job, tiling), [&] {
-    return std::make_shared<Spectrum<Real>>(job, tiling.x.length, tiling.y.length, transforms);
+    return std::make_shared<Spectrum<Real>>(
+        transforms, job.taps.width, job.taps.height,
+        [&](int x, int y) { return job.taps.at(x, y); }, job.early_divisor(), threads);
   });
-  // Threads share a tile where there are too few, or where a plane for each would be too large.
-  constexpr int kMostPrivatePoints = 1 << 20;
-  const bool shares_tiles = 4 * tiling.count < 3 * round_up<std::int64_t>(tiling.count, threads) ||
-                            tiling.points() > kMostPrivatePoints;
-  const int teams = shares_tiles ? 1 : threads;
   std::vector<std::uint8_t> is_damaged(tiling.count);
-  std::atomic<std::int64_t> next = 0;
-  parallel_for(teams, teams, [&](std::int64_t /*team*/) {
-    TileTransformer<Real> transformer(job, tiling, transforms, *spectrum, threads / teams);
-    for (std::int64_t index = next++; index < tiling.count; index = next++)
-      is_damaged[index] = transformer.run(tiling.tile(index)) ? 1 : 0;
-  });
+  for_each_in_teams(
+      tiling.count, threads, is_too_large_to_own(tiling), [&](int members, auto for_each) {
+        TileTransformer<Real> transformer(job, tiling, transforms, *spectrum, members);
+        for_each([&](std::int64_t index) {
+          is_damaged[index] = transformer.run(tiling.tile(index)) ? 1 : 0;
+        });
+      });
   for (std::int64_t index = 0; index < tiling.count; index += tiling.channels) {
     const auto first = is_damaged.begin() + index;
     if (std::count(first, first + tiling.channels, 1) > 0) repair(job, tiling, tiling.tile(index));

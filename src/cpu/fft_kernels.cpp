@@ -45,6 +45,15 @@ void multiply(Real* HWY_RESTRICT values, const Real* factors, std::int64_t count
   }
 }
 
+template <class Real>
+void add_products(const Real* values, const Real* factors, std::int64_t count,
+                  Real* HWY_RESTRICT totals) {
+  for (std::int64_t x = 0; x < 2 * count; x += 2) {
+    totals[x] += values[x] * factors[x] - values[x + 1] * factors[x + 1];
+    totals[x + 1] += values[x] * factors[x + 1] + values[x + 1] * factors[x];
+  }
+}
+
 /// Takes cells at every column, which is simpler for vectors than at every other.
 template <class Real>
 Survey survey(const Real* upper, const Real* lower, int count) {
@@ -67,8 +76,8 @@ bool has_faint(const Real* sums, int count, Real level) {
 }
 
 template <class Real>
-constexpr FftKernels<Real> kKernels = {join<Real>, split<Real>, multiply<Real>, survey<Real>,
-                                       has_faint<Real>};
+constexpr FftKernels<Real> kKernels = {join<Real>,         split<Real>,  multiply<Real>,
+                                       add_products<Real>, survey<Real>, has_faint<Real>};
 
 FftKernels<float> float_kernels() { return kKernels<float>; }
 FftKernels<double> double_kernels() { return kKernels<double>; }

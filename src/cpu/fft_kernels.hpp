@@ -17,6 +17,7 @@ struct FftKernels {
   void (*split)(const Real* values, int count, Guard guard, Real floor, Real* real_part,
                 Real* imaginary_part);
   void (*multiply)(Real* values, const Real* factors, std::int64_t count);
+  void (*add_products)(const Real* values, const Real* factors, std::int64_t count, Real* totals);
   /// Of two rows.
   Survey (*survey)(const Real* upper, const Real* lower, int count);
   /// This count is of Reals.
