@@ -176,15 +176,21 @@ struct Wholeness {
   bool products;
 };
 
-/// Scores in doubles.
+/// Scores in doubles. What is the same for all windows enters as limits and factors, and no test
+/// waits for another: compilers then make vector code of it.
 class Scorer {
  public:
   PIXKERN_PORTABLE Scorer(Score score, Wholeness whole, const TemplateSummary& pattern)
       : score_(score),
-        whole_(whole),
         pattern_(pattern),
         energy_(is_centred(score) ? pattern.spread : pattern.squares),
-        normaliser_(score, energy_) {}
+        normaliser_(score, energy_),
+        // Whole pixels that are not all equal have a spread of at least a half.
+        flat_spread_(whole.pixels ? 0.49 : 0),
+        whole_flat_spread_(whole.pixels ? flat_spread_ : -INFINITY),
+        exact_variance_(whole.products ? 0.25 : 0),
+        void_energy_(energy_ == 0 ? INFINITY : 0),
+        has_detail_(pattern.spread == 0 ? 0 : 1) {}
 
   PIXKERN_PORTABLE bool is_defined() const { return normaliser_.is_defined && pattern_.count > 0; }
 
@@ -207,32 +213,38 @@ class Scorer {
     PIXKERN_UNROLL
     for (const double sum : window.sums) spread -= sum * sum * pattern_.inverse_count;
     double error = window.error + kRounding * window.squares;
-    // Whole pixels that are not all equal have a spread of at least a half.
-    const bool is_flat = spread + error <= (whole_.pixels ? 0.49 : 0);
+    const bool is_flat = spread + error <= flat_spread_;
+    const bool has_whole_means = spread + error <= whole_flat_spread_;
     spread = is_flat ? 0 : spread;
     error = is_flat ? 0 : error;
-    const double cross = is_flat || pattern_.spread == 0 ? 0 : window.cross;
-    const double noise = is_flat || pattern_.spread == 0 ? 0 : window.noise;
+    const double cross = is_flat ? 0 : has_detail_ * window.cross;
+    const double noise = is_flat ? 0 : has_detail_ * window.noise;
 
     Terms terms = {cross, spread};
-    if (!is_centred(score_)) terms = with_means(window, terms, is_flat && whole_.pixels);
+    if (!is_centred(score_)) terms = with_means(window, terms, has_whole_means);
     // `variance` bounds the square of an uncentred numerator's error.
     const double doubt = subtracts(score_) ? error + kRounding * (spread + pattern_.spread) : error;
     const double variance = 4 * (doubt * doubt + 4 * noise * pattern_.spread);
-    const bool is_exact = whole_.products && !is_centred(score_) && variance < 0.25;
+    const bool is_exact = !is_centred(score_) && variance < exact_variance_;
     if (is_exact) terms.numerator = std::rint(terms.numerator);
     const float score = finish(terms.numerator, terms.energy, window.squares);
 
     // A perfect match must score exactly 1.
-    const double share = is_normalised(score_) && score > 1 - 2 * kShare ? 0x1p-27 : kShare;
-    const bool knows_energy =
-        error <= share * terms.energy && noise <= share * share * terms.energy;
-    const bool knows_distance = is_exact || variance <= kShare * kShare * square(terms.numerator);
-    const bool is_known = score_ == Score::ssd    ? knows_distance
-                          : score_ == Score::nssd ? knows_distance && error <= kShare * terms.energy
-                                                  : knows_energy || energy_ == 0;
+    const bool may_be_perfect =
+        terms.numerator * std::abs(terms.numerator) > (1 - 4 * kShare) * energy_ * terms.energy;
+    const double share =
+        is_normalised(score_) && !subtracts(score_) && may_be_perfect ? 0x1p-27 : kShare;
+    const double allowed = share * terms.energy;
+    const bool knows_energy = error <= allowed + (subtracts(score_) ? 0 : void_energy_);
+    const bool knows_cross = noise <= share * allowed + void_energy_;
+    const bool is_close = variance <= square(kShare * terms.numerator);
+    const bool knows_distance = is_exact || is_close;
+    const bool knows_numerator = subtracts(score_) ? knows_distance : knows_cross;
+    const bool is_known = knows_numerator && (score_ == Score::ssd || knows_energy);
+    const bool is_bounded = window.error < INFINITY;
+    const bool is_sure = is_known && is_bounded;
     const bool is_nan = std::isnan(window.squares + energy_);
-    return {score, is_nan || (is_known && window.error < INFINITY)};
+    return {score, is_nan || is_sure};
   }
 
  private:
@@ -270,16 +282,21 @@ class Scorer {
   }
 
   PIXKERN_PORTABLE float finish(double numerator, double energy, double squares) const {
-    const bool is_void = !subtracts(score_) && (energy <= 0 || energy_ == 0);
+    const bool is_void = !subtracts(score_) && energy <= void_energy_;
     const float score = normaliser_(is_void ? 0 : numerator, energy);
     return squares + energy_ < INFINITY ? score : NAN;
   }
 
   Score score_;
-  Wholeness whole_;
   const TemplateSummary& pattern_;
   double energy_;
   Normaliser<double> normaliser_;
+  double flat_spread_;
+  double whole_flat_spread_;
+  double exact_variance_;
+  /// A window with no more energy than this scores 0.
+  double void_energy_;
+  double has_detail_;
 };
 
 }  // namespace pixkern
