@@ -187,7 +187,7 @@ class Scorer {
         normaliser_(score, energy_),
         // Whole pixels that are not all equal have a spread of at least a half.
         flat_spread_(whole.pixels ? 0.49 : 0),
-        whole_flat_spread_(whole.pixels ? flat_spread_ : -INFINITY),
+        whole_flat_spread_(whole.pixels ? flat_spread_ : -HUGE_VAL),
         exact_variance_(whole.products ? 0.25 : 0),
         void_energy_(energy_ == 0 ? INFINITY : 0),
         has_detail_(pattern.spread == 0 ? 0 : 1) {}
