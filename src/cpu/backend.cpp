@@ -2,7 +2,6 @@
 
 #include <hwy/aligned_allocator.h>
 #include <pthread.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -13,19 +12,10 @@
 #include "cpu/fourier.hpp"
 #include "cpu/match/match.hpp"
 #include "cpu/row_kernels.hpp"
+#include "cpu/tiles.hpp"
 
 namespace pixkern::cpu {
 namespace {
-
-/// As NumPy does. Small pages each fault when first written, and a walk down a column misses the
-/// TLB at every row.
-void prefer_huge_pages(std::uint8_t* memory, std::int64_t bytes) {
-  constexpr std::int64_t kHugePage = 2 << 20;
-  if (bytes < 2 * kHugePage) return;
-  const auto skipped =
-      static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(memory) % kHugePage);
-  madvise(memory + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
-}
 
 class CpuBackend final : public Backend {
  public:

@@ -1,5 +1,7 @@
 #include "cpu/tiles.hpp"
 
+#include <sys/mman.h>
+
 #include "cpu/parallel.hpp"
 #include "cpu/row_kernels.hpp"
 
@@ -11,6 +13,14 @@ constexpr int kMaxTileRows = 256;
 constexpr int kTilesPerThread = 8;
 
 }  // namespace
+
+void prefer_huge_pages(std::uint8_t* memory, std::int64_t bytes) {
+  constexpr std::int64_t kHugePage = 2 << 20;
+  if (bytes < 2 * kHugePage) return;
+  const auto skipped =
+      static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(memory) % kHugePage);
+  madvise(memory + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
 
 int threads_for(double steps) {
   // Some tens of microseconds: less is not worth waking a thread.

@@ -31,6 +31,10 @@ int threads_for(double steps);
 void for_each_tile(const Shape& shape, int kernel_height, int widest, double steps_per_sample,
                    const std::function<void(const Tile&)>& run);
 
+/// As NumPy does. Small pages each fault when first written, and a walk down a column misses the
+/// TLB at every row.
+void prefer_huge_pages(std::uint8_t* memory, std::int64_t bytes);
+
 /// Zeroed rows that start on cache lines.
 template <class Value>
 class Rows {
@@ -39,6 +43,7 @@ class Rows {
       : stride_(round_up<std::int64_t>(length, 16)),
         bytes_(hwy::AllocateAligned<std::uint8_t>(rows * stride_ * sizeof(Value))) {
     if (!bytes_) fail<Error::Kind::memory>("cpu: no memory for {} rows of {} sums", rows, length);
+    prefer_huge_pages(bytes_.get(), rows * stride_ * sizeof(Value));
     std::fill_n((*this)[0], rows * stride_, 0);
   }
 
