@@ -89,7 +89,11 @@ std::vector<Algorithm> algorithms(const Correlation& job) {
       all.push_back(Algorithm::packed_separable);
   }
   std::ranges::sort(all, {}, [&](Algorithm algorithm) { return cost(job, algorithm); });
-  const double steps_per_cost = steps_per_fft_cost(job.output.shape);
+  // Unlike direct sums, a transform loses no time on rows that are shorter than a block.
+  const std::int64_t samples = job.output.shape.row_samples();
+  const double steps_per_cost =
+      steps_per_fft_cost() * static_cast<double>(samples) /
+      static_cast<double>(round_up<std::int64_t>(samples, row_kernels().block));
   // The first may decline the job, so a transform is also weighed against the others.
   if (cost(job, all.back()) > kLeastFftCost * steps_per_cost && job.may_transform()) {
     const double steps = choose_tiles(job).cost * steps_per_cost;

@@ -24,12 +24,12 @@ std::vector<FftAxis> cuts(int taps, std::int64_t outputs, int tiles_at_once) {
 }
 
 /// Fitted to `pixkern_bench --methods`. The terms are for a point on its way there or back.
-double cost(const FftTiling& tiling, const Shape& output, bool takes_doubles) {
+double cost(const FftTiling& tiling, const Shape& output, const FftNeeds& needs) {
   constexpr double kCachedPoints = 1 << 16;
   constexpr double kLineCost = 1500;
   const FftAxis& x = tiling.x;
   const FftAxis& y = tiling.y;
-  const double words = takes_doubles ? 2 : 1;
+  const double words = needs.takes_doubles ? 2 : 1;
   const double along_row = (output.channels > 1 ? 155 : 90) + 36 * words + kLineCost / x.length;
   // Columns come from ever slower caches.
   const double doublings = std::max(std::log2(words * tiling.points() / kCachedPoints), 0.0);
@@ -38,22 +38,22 @@ double cost(const FftTiling& tiling, const Shape& output, bool takes_doubles) {
   const double rows = 2.0 * y.outputs + tiling.down * (y.piece_taps - 1.0);
   const double strip = x.length * (rows * along_row + 2.0 * tiling.down * y.length * down_column);
   // Each call clears its planes, and some make the spectrum.
-  const double call = 4e5 + 0.5 * tiling.points() * (along_row + down_column);
+  const double call = 4e5 + 0.5 * tiling.points() * (along_row + down_column) +
+                      needs.scratch_cost * std::max(tiling.points() - kCachedPoints, 0.0);
   return (tiling.across * strip * output.channels * static_cast<double>(output.batch) + call) /
          static_cast<double>(output.samples());
 }
 
-}  // namespace
-
-// Only a quarter of a transform's time shrinks with wider vectors, and none is lost on rows that
-// are shorter than a block.
-double steps_per_fft_cost(const Shape& output) {
-  const std::int64_t samples = output.row_samples();
-  return (0.25 + 0.75 * row_kernels().lanes / 16) * static_cast<double>(samples) /
-         static_cast<double>(round_up<std::int64_t>(samples, row_kernels().block));
+FftNeeds needs_of(const Correlation& job) {
+  return {job.sum_type(Algorithm::fft) == SumType::float64};
 }
 
-FftChoice choose_tiles(int taps_across, int taps_down, const Shape& output, bool takes_doubles) {
+}  // namespace
+
+// Only a quarter of a transform's time shrinks with wider vectors.
+double steps_per_fft_cost() { return 0.25 + 0.75 * row_kernels().lanes / 16; }
+
+FftChoice choose_tiles(int taps_across, int taps_down, const Shape& output, const FftNeeds& needs) {
   constexpr double kMostPoints = 1 << 26;
   const std::vector<FftAxis> across = cuts(taps_across, output.width, 2);
   const std::vector<FftAxis> down = cuts(taps_down, output.height, 1);
@@ -62,7 +62,7 @@ FftChoice choose_tiles(int taps_across, int taps_down, const Shape& output, bool
     for (const FftAxis& y : down) {
       if (1.0 * x.length * y.length > kMostPoints) break;
       const FftTiling tiling(x, y, output);
-      const double steps = cost(tiling, output, takes_doubles);
+      const double steps = cost(tiling, output, needs);
       if (steps < best.cost) best = {tiling, steps};
     }
   }
@@ -70,8 +70,7 @@ FftChoice choose_tiles(int taps_across, int taps_down, const Shape& output, bool
 }
 
 FftChoice choose_tiles(const Correlation& job) {
-  return choose_tiles(job.taps.width, job.taps.height, job.output.shape,
-                      job.sum_type(Algorithm::fft) == SumType::float64);
+  return choose_tiles(job.taps.width, job.taps.height, job.output.shape, needs_of(job));
 }
 
 std::optional<FftChoice> smallest_tiles(const Correlation& job) {
@@ -81,7 +80,7 @@ std::optional<FftChoice> smallest_tiles(const Correlation& job) {
   };
   const FftTiling tiling(cut(job.taps.width, shape.width), cut(job.taps.height, shape.height),
                          shape);
-  const double steps = cost(tiling, shape, job.sum_type(Algorithm::fft) == SumType::float64);
+  const double steps = cost(tiling, shape, needs_of(job));
   if (job.taps.separable() || 2 * steps > job.taps.area()) return std::nullopt;
   return FftChoice{tiling, steps};
 }

@@ -14,14 +14,20 @@ struct FftChoice {
   double cost;
 };
 
+struct FftNeeds {
+  bool takes_doubles;
+  /// For each point of a large tile, what a call spends on memory beside the tile's own.
+  double scratch_cost = 0;
+};
+
 /// No job costs less.
 inline constexpr double kLeastFftCost = 170;
 
-/// Turns such a cost into the steps that this processor's direct sums take on that output.
-double steps_per_fft_cost(const Shape& output);
+/// Turns such a cost into the steps that this processor's direct sums take meanwhile.
+double steps_per_fft_cost();
 
 /// It does not depend on the threads, lest the result's bits do.
-FftChoice choose_tiles(int taps_across, int taps_down, const Shape& output, bool takes_doubles);
+FftChoice choose_tiles(int taps_across, int taps_down, const Shape& output, const FftNeeds& needs);
 FftChoice choose_tiles(const Correlation& job);
 
 /// Those that confine the damage of a wild sample, where they are far faster than direct sums.

@@ -12,14 +12,6 @@
 namespace pixkern::cpu {
 namespace {
 
-/// Issued between transforms, so that memory and the arithmetic work at once.
-void prefetch(const Upcoming& row, int samples) {
-  constexpr int kLineBytes = 64;
-  constexpr int kToSecondLevel = 2;
-  for (int byte = 0; byte < samples * row.sample_bytes; byte += kLineBytes)
-    __builtin_prefetch(row.samples + byte, 0, kToSecondLevel);
-}
-
 /// Takes one tile after another, each on `threads` threads.
 template <class Real>
 class TileTransformer {
@@ -59,8 +51,6 @@ class TileTransformer {
   }
 
  private:
-  static constexpr int kRowsAhead = 2;
-
   /// What a thread works in.
   struct Desk {
     Desk(const FftTiling& tiling, const Transforms<Real>& transforms)

@@ -50,11 +50,13 @@ class RowRing {
   void replace_oldest(const auto& source, Sum* buffer, [[maybe_unused]] Sum* other_buffer) {
     [[maybe_unused]] const Sum* newest = memory_[(oldest_ > 0 ? oldest_ : plan_.ring_rows) - 1];
     Sum* to = memory_[oldest_];
-    const Sum*& row = rows_[oldest_] = to;
+    [[maybe_unused]] const Sum*& row = rows_[oldest_] = to;
     if (++oldest_ == plan_.ring_rows) oldest_ = 0;
-    if (std::is_same_v<Sum, float> && type_ == PixelType::float32) {
-      row = static_cast<const Sum*>(source.row(next_y_++, to));
-      return;
+    if constexpr (std::is_same_v<Sum, float>) {
+      if (type_ == PixelType::float32) {
+        row = static_cast<const Sum*>(source.row(next_y_++, to));
+        return;
+      }
     }
     const void* upper = source.row(next_y_++, buffer);
     if constexpr (std::is_same_v<Sum, Packed>) {

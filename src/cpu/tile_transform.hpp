@@ -20,6 +20,16 @@ namespace pixkern::cpu {
 /// The columns that are transformed at once. Their values fill cache lines.
 inline constexpr int kBlockLines = 8;
 
+inline constexpr int kRowsAhead = 2;
+
+/// Issued between transforms, so that memory and the arithmetic work at once.
+inline void prefetch(const Upcoming& row, int samples) {
+  constexpr int kLineBytes = 64;
+  constexpr int kToSecondLevel = 2;
+  for (int byte = 0; byte < samples * row.sample_bytes; byte += kLineBytes)
+    __builtin_prefetch(row.samples + byte, 0, kToSecondLevel);
+}
+
 /// Of both parts of a tile.
 inline int columns_of(const FftAxis& x, const FftTile& tile) {
   return std::min(2 * x.step, x.outputs - tile.x);
