@@ -9,7 +9,8 @@ add_library(pixkern_objects OBJECT
   cpu/fft_choice.cpp cpu/fft_correlate.cpp cpu/fft_inspect.cpp cpu/fft_kernels.cpp cpu/fftw.cpp
   cpu/line_transform.cpp cpu/parallel.cpp cpu/phase.cpp cpu/rearrange.cpp cpu/row_kernels.cpp
   cpu/row_plan.cpp cpu/tiles.cpp cpu/transform.cpp cpu/transform_passes.cpp cpu/weight_table.cpp
-  cpu/match/match.cpp
+  cpu/match/direct.cpp cpu/match/fft.cpp cpu/match/kernels.cpp cpu/match/match.cpp
+  cpu/match/moments.cpp cpu/match/packed.cpp cpu/match/peak_scan.cpp cpu/match/tile_samples.cpp
   cuda/band_plan.cpp cuda/choice.cpp cuda/fft/plan.cpp cuda/match/choice.cpp
   io/file.cpp io/io.cpp io/jpeg.cpp io/npy.cpp io/orientation.cpp io/png.cpp io/pnm.cpp)
 set_target_properties(pixkern_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -28,6 +29,9 @@ target_link_libraries(pixkern_objects PRIVATE pixkern_highway)
 # Lets the compiler turn saturation into vector code.
 set_source_files_properties(cpu/bilateral_kernels.cpp cpu/fft_inspect.cpp cpu/fft_kernels.cpp
                             cpu/row_kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# And square roots too.
+set_source_files_properties(cpu/match/kernels.cpp PROPERTIES
+                            COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")
 
 if(PIXKERN_HAS_CUDA)
   target_sources(pixkern_objects PRIVATE

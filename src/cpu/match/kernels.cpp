@@ -1,0 +1,122 @@
+// From sums to scores, and the table of all the vector loops. These are plain loops, which the
+// compiler vectorises, so that they can use the formulas in core.
+#ifndef __clang__
+// These passes would turn the formulas' choices into branches that no vector can take.
+#pragma GCC optimize("no-thread-jumps", "no-tree-pre", "no-tree-sink")
+#endif
+
+#include "cpu/match/kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/match/kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/match/direct_sums-inl.hpp"
+#include "cpu/match/shared_sums-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixkern::cpu::HWY_NAMESPACE {
+namespace {
+
+void add_shares(ByteChannel channel, ByteRow row, int count, bool is_first,
+                double* HWY_RESTRICT numerators, double* HWY_RESTRICT energies) {
+  for (int x = 0; x < count; ++x) {
+    const auto numerator = channel.numerator<double>(row.cross[x], row.sums[x], row.squares[x]);
+    const auto energy = channel.energy<double>(row.sums[x], row.squares[x]);
+    numerators[x] = is_first ? numerator : numerators[x] + numerator;
+    energies[x] = is_first ? energy : energies[x] + energy;
+  }
+}
+
+void score_bytes(ByteScorer scorer, const double* numerators, const double* energies, int count,
+                 float* HWY_RESTRICT scores) {
+  for (int x = 0; x < count; ++x)
+    scores[x] = scorer(static_cast<float>(numerators[x]), static_cast<float>(energies[x]));
+}
+
+/// A loop becomes vector code only where its score is a constant.
+template <template <Score> class Loop>
+auto run_for(Score score, const auto&... arguments) {
+  using enum Score;
+  constexpr std::array kLoops = {Loop<cc>::run,   Loop<ncc>::run, Loop<zcc>::run,
+                                 Loop<zncc>::run, Loop<ssd>::run, Loop<nssd>::run};
+  return kLoops[static_cast<int>(score)](arguments...);
+}
+
+template <Score kScore>
+struct DirectLoop {
+  HWY_FLATTEN static void run(Scoring scoring, const DirectLanes& lanes, int count,
+                              float* HWY_RESTRICT scores) {
+    const Scorer scorer(kScore, scoring.whole, scoring.summary);
+    for (int x = 0; x < count; ++x) scores[x] = scorer(lanes[x]);
+  }
+};
+
+void score_lanes(const Scoring& scoring, const DirectLanes& lanes, int count, float* scores) {
+  run_for<DirectLoop>(scoring.score, scoring, lanes, count, scores);
+}
+
+template <int kChannels>
+struct Shared {
+  template <Score kScore>
+  struct Loop {
+    HWY_FLATTEN static int run(Scoring scoring, SharedRow row, int count,
+                               float* HWY_RESTRICT scores) {
+      const Scorer scorer(kScore, scoring.whole, scoring.summary);
+      int doubts = 0;
+      for (int x = 0; x < count; ++x) {
+        const bool is_flat = row.breaks[x] == 0;
+        const auto unless_flat = [&](double value, double flat) { return is_flat ? flat : value; };
+        SharedSums<kChannels> window;
+        for (int channel = 0; channel < kChannels; ++channel) {
+          window.pivots[channel] = unless_flat(row.pivots[channel], row.corners[channel][x]);
+          window.sums[channel] = unless_flat(row.sums[channel][x], 0);
+        }
+        window.squares = unless_flat(row.squares[x], 0);
+        window.error = unless_flat(row.error, 0);
+        window.cross = row.cross[x];
+        window.noise = row.noise;
+        // GCC keeps a const struct in memory.
+        auto [score, is_trusted] = scorer(window);
+        const float tame_score = is_trusted ? score : kDoubt;
+        scores[x] = row.wilds[x] == 0 ? tame_score : row.wild_score;
+        doubts += is_doubt(scores[x]) ? 1 : 0;
+      }
+      return doubts;
+    }
+  };
+};
+
+int score_shared(const Scoring& scoring, int channels, const SharedRow& row, int count,
+                 float* scores) {
+  return channels == 1
+             ? run_for<Shared<1>::Loop>(scoring.score, scoring, row, count, scores)
+             : run_for<Shared<kMaxChannels>::Loop>(scoring.score, scoring, row, count, scores);
+}
+
+MatchKernels all_match_kernels() {
+  return {{add_shares, score_bytes},
+          {add_windows<false>, add_window<false>, score_lanes},
+          {add_windows<true>, add_window<true>, score_lanes},
+          {census,
+           mark_wilds,
+           mark_breaks,
+           slide_moments_down,
+           slide_moments_along,
+           score_shared,
+           {{centre<float>, split_parts<float>}, {centre<double>, split_parts<double>}}}};
+}
+
+}  // namespace
+}  // namespace pixkern::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixkern::cpu {
+
+HWY_EXPORT(all_match_kernels);
+
+MatchKernels match_kernels() { return HWY_DYNAMIC_DISPATCH(all_match_kernels)(); }
+
+}  // namespace pixkern::cpu
+#endif
