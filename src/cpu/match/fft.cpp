@@ -106,7 +106,7 @@ class TileMatcher {
   template <class Real>
   void score_band(const Correlator<Real>& products, Pass pass, int thread, int top, int end) {
     const int count = samples_.patch.windows().samples;
-    const double largest_error = kTransformError<Real> * samples_.peak;
+    const double largest_error = transform_error<Real>(pattern_.summary.count) * samples_.peak;
     MomentRows moments(pattern_, tiling_, samples_, masked_ ? &*masked_ : nullptr, thread, top);
     const Rows<double> cross(1, 2 * tiling_.x.step);
     std::vector<float> fresh(pass == Pass::doubts ? count : 0);
@@ -115,7 +115,7 @@ class TileMatcher {
       products.read(thread, y, cross[0]);
       SharedRow row = moments.next();
       row.cross = cross[0];
-      row.noise = largest_error * largest_error * pattern_.summary.count * pattern_.channels;
+      row.noise = largest_error * largest_error * pattern_.channels;
       row.wild_score = pass == Pass::doubts ? kDoubt : NAN;
       float* scores = samples_.patch.scores(y);
       doubt_count_ += kernels_.score(pattern_, pattern_.channels, row, count,

@@ -83,8 +83,9 @@ SharedRow MomentRows::next() {
 // up to twice the peak.
 double MomentRows::error() const {
   const double largest_square = pattern_.channels * samples_.peak * samples_.peak;
+  const double count = pattern_.summary.count;
   if (masked_ != nullptr)
-    return 3 * kTransformError<double> * pattern_.summary.count * largest_square;
+    return 3 * transform_error<double>(count) * std::sqrt(count) * largest_square;
   if (samples_.has_exact_sums()) return 0;
   // Each step down or along rounds a sum of about a window's size, and a few smaller terms.
   const Patch<double>& patch = samples_.patch;
