@@ -151,8 +151,9 @@ double packed_cost(const Matching& job, const Pattern& pattern) {
   const std::int64_t width = job.output.shape.width;
   const double waste = static_cast<double>(round_up<std::int64_t>(width, row_kernels().block)) /
                        static_cast<double>(width);
-  return 30 +
-         (50 + waste * products_down * pattern.summary.count / pattern.height) * pattern.channels;
+  const double products = waste * products_down * pattern.summary.count / pattern.height;
+  const double loading = job.input.shape.channels > 1 ? 90 : 50;
+  return 30 + (loading + products) * pattern.channels;
 }
 
 void match_packed(const Matching& job, const Pattern& pattern) {
