@@ -270,8 +270,10 @@ class Scorer {
       const double rough = window.sums[channel] * pattern_.inverse_count;
       const double residual = has_whole_means ? std::rint(rough) : rough;
       const double mean = window.pivots[channel] + residual;
-      const double gap = (window.pivots[channel] - pattern_.pivots[channel]) +
-                         (residual - pattern_.residuals[channel]);
+      // A flat window has no error to excuse the rounding of a distant pivot.
+      const double level = has_whole_means ? mean : window.pivots[channel];
+      const double gap = (level - pattern_.pivots[channel]) +
+                         ((has_whole_means ? 0 : rough) - pattern_.residuals[channel]);
       means.numerator += subtracts(score_) ? gap * gap : mean * pattern_.mean(channel);
       means.energy += mean * mean;
     }
