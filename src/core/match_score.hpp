@@ -130,10 +130,14 @@ struct DirectSums {
   double sums[kMaxChannels] = {};
 };
 
-/// An error of a transform's correlation is at most this share of the tile's largest sample, times
-/// the taps' root sum of squares, times the root of their count.
+/// A bound on the error of a correlation by transforms, over the tile's largest sample and the
+/// taps' root sum of squares. Under very few taps, the transforms' own noise outweighs what those
+/// gather.
 template <class Real>
-inline constexpr double kTransformError = sizeof(Real) == 4 ? 0x1p-20 : 0x1p-49;
+PIXKERN_PORTABLE double transform_error(double taps) {
+  constexpr double kTapsOfNoise = 6;
+  return (sizeof(Real) == 4 ? 0x1p-20 : 0x1p-49) * std::sqrt(taps + kTapsOfNoise);
+}
 
 /// Sums that a window has shared with others. Channels past the last hold zeros.
 template <int kChannels>

@@ -17,14 +17,6 @@ inline double unit_for(double magnitude) {
   return std::isnormal(magnitude) ? std::ldexp(1.0, std::ilogb(magnitude)) : 1;
 }
 
-/// A bound on a correlation's error, over the largest sample and the taps' root sum of squares.
-/// Under very few taps, the noise of the transforms themselves outweighs what the taps gather.
-template <class Real>
-double transform_error(double taps) {
-  constexpr double kTapsOfNoise = 6;
-  return kTransformError<Real> * std::sqrt(taps + kTapsOfNoise);
-}
-
 enum class TapKind {
   centred,  // A plane for each channel of the template.
   mask,     // One plane of 0 and 1.

@@ -39,20 +39,45 @@ struct Arguments : Windows {
   bool is_masked;
 };
 
+/// The bounds on the transforms' errors in the tile that holds a window.
+struct TileErrors {
+  TileErrors() = default;
+  __device__ TileErrors(const Arguments& arguments, Place window) {
+    const FftTiling& tiles = arguments.transformed.tiling;
+    const Survey* surveys = arguments.transformed.surveys;
+    const int row = window.y / tiles.y.step;
+    index = (window.image * tiles.down + row) * tiles.across + window.x / (2 * tiles.x.step);
+    end = (row + 1) * tiles.y.step;
+    // A survey drops the lower half of a magnitude.
+    const double peak =
+        surveys == nullptr ? arguments.range : __uint_as_float(surveys[index].loudest | 0xFFFF);
+    const double count = arguments.summary->count;
+    const double share = transform_error<double>(count);
+    const double largest_square = arguments.pictures.channels * peak * peak;
+    noise = share * share * largest_square;
+    // Twice as much again comes through the means.
+    masked_error = 3 * share * sqrt(count) * largest_square;
+  }
+
+  int index = 0;
+  /// The first row beneath it.
+  int end = 0;
+  double noise = 0;
+  double masked_error = 0;
+};
+
 /// What the transforms know of a window, and the sliding sums of its box.
 template <int kChannels>
 __device__ __forceinline__ SharedSums<kChannels> sums_of(const Arguments& arguments, Place window,
                                                          const double* own, double cross,
                                                          const Moments<kChannels>& box,
                                                          const double (&pivots)[kChannels],
-                                                         int tile, double peak) {
+                                                         const TileErrors& tile) {
   const Transformed& transformed = arguments.transformed;
   const int channels = arguments.pictures.channels;
-  const double terms = arguments.summary->count * channels;
-  constexpr double kError = kTransformError<double>;
   SharedSums<kChannels> sums = {};
   sums.cross = cross;
-  sums.noise = kError * kError * peak * peak * terms;
+  sums.noise = tile.noise;
   if (!arguments.is_exact && box.changes == 0 && box.holes == 0) {
 #pragma unroll
     for (int channel = 0; channel < kChannels; ++channel) {
@@ -66,9 +91,9 @@ __device__ __forceinline__ SharedSums<kChannels> sums_of(const Arguments& argume
       if (channel >= channels) break;
       sums.sums[channel] = own[(2 + channel) * transformed.plane];
       if (transformed.pivots != nullptr)
-        sums.pivots[channel] = transformed.pivots[channel * transformed.tiling.count + tile];
+        sums.pivots[channel] = transformed.pivots[channel * transformed.tiling.count + tile.index];
     }
-    sums.error = box.strays != 0 ? INFINITY : 3 * kError * peak * peak * terms;
+    sums.error = box.strays != 0 ? INFINITY : tile.masked_error;
     if (arguments.whole.pixels) sums.round_if_sure();
   } else {
 #pragma unroll
@@ -98,29 +123,20 @@ __device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place c
   __shared__ Moments<kChannels> totals[2][kMostWarps];
   const Transformed& transformed = arguments.transformed;
   const Destination& output = arguments.output;
-  const FftTiling& tiles = transformed.tiling;
   const int warp = warp_index();
   const bool slides = !arguments.is_masked || !arguments.is_exact;
   SlidingColumns<kChannels> columns(arguments, corner, x, focus);
   if (slides) columns.start();
   const Scorer scorer(arguments.score, arguments.whole, *arguments.summary);
   Outcome outcome = {};
-  int tile = 0;
-  int tile_end = 0;
-  double peak = arguments.range;
+  TileErrors tile;
   for (int y = 0; y < rows; ++y) {
     const Place window = {corner.image, x, corner.y + y};
     const bool is_wanted = (wanted >> y & 1) != 0;
     const double* sums =
         transformed.sums + (window.image * output.height + window.y) * transformed.pitch + x;
     const double cross = is_wanted ? __ldcs(sums) : 0;
-    if (is_wanted && window.y >= tile_end && transformed.surveys != nullptr) {
-      const int tile_row = window.y / tiles.y.step;
-      tile_end = (tile_row + 1) * tiles.y.step;
-      tile = (window.image * tiles.down + tile_row) * tiles.across + x / (2 * tiles.x.step);
-      // A survey drops the lower half of a magnitude.
-      peak = __uint_as_float(transformed.surveys[tile].loudest | 0xFFFF);
-    }
+    if (is_wanted && window.y >= tile.end) tile = {arguments, window};
     Moments<kChannels> box = {};
     if (slides) {
       box = columns.move_to(y);
@@ -131,7 +147,7 @@ __device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place c
     }
     if (!is_wanted) continue;
     const Verdict verdict =
-        scorer(sums_of(arguments, window, sums, cross, box, columns.pivots, tile, peak));
+        scorer(sums_of(arguments, window, sums, cross, box, columns.pivots, tile));
     reinterpret_cast<float*>(output.row(window.image, window.y))[x] = verdict.score;
     if (!verdict.is_trusted) outcome.doubted |= RowSet{1} << y;
   }
