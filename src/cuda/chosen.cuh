@@ -30,7 +30,7 @@ __device__ __forceinline__ void for_each_chosen(int count, Test is_chosen, Take 
 /// A place of its own for each lane that wants one, in a list whose length is `*count`. The whole
 /// warp calls this.
 __device__ inline unsigned append_if(bool is_wanted, unsigned* count) {
-  const unsigned lanes = __ballot_sync(~0U, is_wanted);
+  const unsigned lanes = __ballot_sync(~0U, is_wanted ? 1 : 0);
   if (lanes == 0) return 0;
   const unsigned first = lane_index() == 0 ? atomicAdd(count, __popc(lanes)) : 0;
   return __shfl_sync(~0U, first, 0) + __popc(lanes & ((1U << lane_index()) - 1));

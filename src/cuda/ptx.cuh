@@ -230,10 +230,11 @@ __device__ inline unsigned add_signed_products(unsigned sum, unsigned bytes, uns
   return sum;
 }
 
-/// Byte `index` of each.
+/// Byte `index` of each. Neighbouring bytes share two of the three steps.
 __device__ inline unsigned gather_bytes(unsigned a, unsigned b, unsigned c, unsigned d, int index) {
-  const unsigned selector = 0x40 + 0x11 * index;
-  return __byte_perm(__byte_perm(a, b, selector), __byte_perm(c, d, selector), 0x5410);
+  const unsigned pairs = index < 2 ? 0x5140 : 0x7362;
+  return __byte_perm(__byte_perm(a, b, pairs), __byte_perm(c, d, pairs),
+                     index % 2 == 0 ? 0x5410 : 0x7632);
 }
 
 /// Four pixels of kBytes as they lie in memory.

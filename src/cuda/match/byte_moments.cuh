@@ -1,9 +1,9 @@
 // The sums and the sums of squares of a warp's windows, over a tile of bytes, exactly.
 //
 // A window is the one before it, plus a column, less a column. A lane keeps those differences for
-// its eight windows as they slide down, and a prefix sum adds them to the strip's first window. A
-// column's two rows from either side make one word, which one dot product then takes. Partial sums
-// may wrap; the whole ones fit.
+// its eight windows as they slide down, and a prefix sum adds them to the strip's first window.
+// Transposing four words gives each column one, which a dot product then takes. Partial sums may
+// wrap; the whole ones fit.
 #pragma once
 
 #include "cuda/band_product.cuh"
@@ -21,22 +21,63 @@ class ByteMoments {
   /// `address` is that of this lane's first window, on a word. It is at most a strip wide.
   __device__ ByteMoments(unsigned address, int pitch, int width, int height)
       : top_(address), bottom_(address), pitch_(pitch), width_(width) {
+    unsigned lost_sums[2][4] = {};
+    const auto add_rows = [&](int count) {
+      Row rows[4] = {};
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const int bytes = min(max(width - half * kHalfStripSamples - 4 * lane_index(), 0), 4);
-      first_window_[half] = __funnelshift_lc(~0U, 0, 8 * bytes);
-    }
+      for (int y = 0; y < 4; ++y) {
+        if (y < count) rows[y] = load(bottom_);
+      }
+#pragma unroll
+      for (int i = 0; i < 8; ++i) {
+        const int half = i / 4;
+        const auto& [a, b, c, d] = rows;
+        const auto add = [&](unsigned (&sums)[2][4], unsigned (&squares)[2][4], unsigned column) {
+          sums[half][i % 4] = __dp4a(column, kOnes, sums[half][i % 4]);
+          squares[half][i % 4] = __dp4a(column, column, squares[half][i % 4]);
+        };
+        add(sums_, gained_squares_,
+            gather_bytes(a.gained[half], b.gained[half], c.gained[half], d.gained[half], i % 4));
+        add(lost_sums, all_squares_,
+            gather_bytes(a.lost[half], b.lost[half], c.lost[half], d.lost[half], i % 4));
+      }
+    };
 #pragma unroll 1
-    for (int left = height; left > 0; left -= 2) {
-      const Row upper = load(bottom_);
-      const Row lower = left > 1 ? load(bottom_) : Row{};
-      add<true>(upper, lower);
+    for (int y = 0; y < height / 4; ++y) add_rows(4);
+    if (height % 4 != 0) add_rows(height % 4);
+#pragma unroll
+    for (int i = 0; i < 8; ++i) {
+      const int half = i / 4;
+      if (half * kHalfStripSamples + 4 * lane_index() + i % 4 < width) {
+        first_window_[half] |= 0xFFU << 8 * (i % 4);
+        first_sum_ += lost_sums[half][i % 4];
+        first_squares_ += all_squares_[half][i % 4];
+      }
+      sums_[half][i % 4] -= lost_sums[half][i % 4];
+      all_squares_[half][i % 4] += gained_squares_[half][i % 4];
     }
   }
 
   __device__ void move_down() {
     const Row entering = load(bottom_);
-    add<false>(entering, load(top_));
+    const Row leaving = load(top_);
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        // Two bytes to add, and two to subtract.
+        const unsigned column = gather_bytes(entering.gained[half], leaving.lost[half],
+                                             entering.lost[half], leaving.gained[half], i);
+        sums_[half][i] = add_signed_products(sums_[half][i], column, 0xFFFF0101);
+        gained_squares_[half][i] = __dp4a(column & 0xFFFF, column, gained_squares_[half][i]);
+        all_squares_[half][i] = __dp4a(column, column, all_squares_[half][i]);
+      }
+      if (half == 1 && width_ <= kHalfStripSamples) return;
+      const unsigned gain = entering.lost[half] & first_window_[half];
+      const unsigned loss = leaving.lost[half] & first_window_[half];
+      first_sum_ = add_signed_products(__dp4a(gain, kOnes, first_sum_), loss, ~0U);
+      first_squares_ = __dp4a(gain, gain, first_squares_) - __dp4a(loss, loss, 0U);
+    }
   }
 
   __device__ RowMoments row() const {
@@ -56,6 +97,8 @@ class ByteMoments {
   }
 
  private:
+  static constexpr unsigned kOnes = 0x01010101;
+
   /// The bytes at the start of a lane's windows, and just past their end.
   struct Row {
     unsigned lost[2];
@@ -71,34 +114,6 @@ class ByteMoments {
     }
     address += pitch_;
     return row;
-  }
-
-  /// Adds the first row, and adds or subtracts the second.
-  template <bool kAddsBoth>
-  __device__ void add(const Row& first, const Row& second) {
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      const unsigned plus = kAddsBoth ? second.gained[half] : second.lost[half];
-      const unsigned minus = kAddsBoth ? second.lost[half] : second.gained[half];
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const unsigned selector = i < 2 ? 0x5140 : 0x7362;
-        const unsigned gains = __byte_perm(first.gained[half], plus, selector);
-        const unsigned losses = __byte_perm(first.lost[half], minus, selector);
-        const unsigned column = __byte_perm(gains, losses, i % 2 == 0 ? 0x5410 : 0x7632);
-        sums_[half][i] = add_signed_products(sums_[half][i], column, 0xFFFF0101);
-        gained_squares_[half][i] = __dp4a(column & 0xFFFF, column, gained_squares_[half][i]);
-        all_squares_[half][i] = __dp4a(column, column, all_squares_[half][i]);
-      }
-      if (half == 1 && width_ <= kHalfStripSamples) return;
-      const unsigned upper = first.lost[half] & first_window_[half];
-      const unsigned lower = second.lost[half] & first_window_[half];
-      first_sum_ = add_signed_products(__dp4a(upper, 0x01010101U, first_sum_), lower,
-                                       kAddsBoth ? 0x01010101 : ~0U);
-      const unsigned second_squares = __dp4a(lower, lower, 0U);
-      first_squares_ = __dp4a(upper, upper, first_squares_);
-      first_squares_ += kAddsBoth ? second_squares : -second_squares;
-    }
   }
 
   /// Moves `start` on from this half's first window to the next half's.
@@ -120,7 +135,7 @@ class ByteMoments {
   int pitch_;
   int width_;
   /// Masks this lane's bytes.
-  unsigned first_window_[2];
+  unsigned first_window_[2] = {};
   unsigned first_sum_ = 0;
   unsigned first_squares_ = 0;
   unsigned sums_[2][4] = {};

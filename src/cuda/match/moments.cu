@@ -66,46 +66,63 @@ struct TileErrors {
   double masked_error = 0;
 };
 
-/// What the transforms know of a window, and the sliding sums of its box.
+/// `own` is the window's place in the first plane of the transforms' sums.
 template <int kChannels>
-__device__ __forceinline__ SharedSums<kChannels> sums_of(const Arguments& arguments, Place window,
-                                                         const double* own, double cross,
-                                                         const Moments<kChannels>& box,
-                                                         const double (&pivots)[kChannels],
-                                                         const TileErrors& tile) {
+__device__ __forceinline__ SharedSums<kChannels> masked_sums(const Arguments& arguments,
+                                                             const double* own,
+                                                             const TileErrors& tile) {
   const Transformed& transformed = arguments.transformed;
-  const int channels = arguments.pictures.channels;
   SharedSums<kChannels> sums = {};
-  sums.cross = cross;
-  sums.noise = tile.noise;
-  if (!arguments.is_exact && box.changes == 0 && box.holes == 0) {
+  sums.squares = own[transformed.plane];
 #pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) {
-      if (channel < channels)
-        sums.pivots[channel] = arguments.pictures.sample(window.image, window.y, window.x, channel);
-    }
-  } else if (arguments.is_masked) {
-    sums.squares = own[transformed.plane];
+  for (int channel = 0; channel < kChannels; ++channel) {
+    if (channel >= arguments.pictures.channels) break;
+    sums.sums[channel] = own[(2 + channel) * transformed.plane];
+    if (transformed.pivots != nullptr)
+      sums.pivots[channel] = transformed.pivots[channel * transformed.tiling.count + tile.index];
+  }
+  sums.error = tile.masked_error;
+  if (arguments.whole.pixels) sums.round_if_sure();
+  return sums;
+}
+
+template <int kChannels>
+__device__ __forceinline__ SharedSums<kChannels> slid_sums(const Arguments& arguments,
+                                                           const Moments<kChannels>& box,
+                                                           const double (&pivots)[kChannels]) {
+  SharedSums<kChannels> sums = {};
 #pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) {
-      if (channel >= channels) break;
-      sums.sums[channel] = own[(2 + channel) * transformed.plane];
-      if (transformed.pivots != nullptr)
-        sums.pivots[channel] = transformed.pivots[channel * transformed.tiling.count + tile.index];
-    }
-    sums.error = box.strays != 0 ? INFINITY : tile.masked_error;
-    if (arguments.whole.pixels) sums.round_if_sure();
-  } else {
+  for (int channel = 0; channel < kChannels; ++channel) {
+    sums.pivots[channel] = pivots[channel];
+    sums.sums[channel] = box.sums[channel];
+  }
+  sums.squares = box.holes != 0 ? NAN : box.squares;
+  const double wear = __hiloint2double(static_cast<int>(box.wear), 0);
+  sums.error = arguments.error_of_wear * wear * (threadIdx.x + 1);
+  return sums;
+}
+
+template <int kChannels>
+__device__ __forceinline__ SharedSums<kChannels> flat_sums(const Pictures& pictures, Place window) {
+  SharedSums<kChannels> sums = {};
 #pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) {
-      sums.pivots[channel] = pivots[channel];
-      sums.sums[channel] = box.sums[channel];
-    }
-    sums.squares = box.holes != 0 ? NAN : box.squares;
-    const double wear = __hiloint2double(static_cast<int>(box.wear), 0);
-    sums.error = box.strays != 0 ? INFINITY : arguments.error_of_wear * wear * (threadIdx.x + 1);
+  for (int channel = 0; channel < kChannels; ++channel) {
+    if (channel < pictures.channels)
+      sums.pivots[channel] = pictures.sample(window.image, window.y, window.x, channel);
   }
   return sums;
+}
+
+/// From the sums over a warp's lanes so far, to those over the block's threads.
+template <int kChannels>
+__device__ __forceinline__ Moments<kChannels> block_prefix(Moments<kChannels> box, int warp,
+                                                           int y) {
+  // Rows take turns, so that each needs only one barrier.
+  __shared__ Moments<kChannels> totals[2][kMostWarps];
+  if (lane_index() == kWarpSize - 1) totals[y % 2][warp] = box;
+  __syncthreads();
+  for (int earlier = 0; earlier < warp; ++earlier) box.add(totals[y % 2][earlier]);
+  return box;
 }
 
 /// What a pass over a strip leaves.
@@ -119,8 +136,6 @@ struct Outcome {
 template <int kChannels>
 __device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place corner, int x,
                                              int rows, const Focus& focus, RowSet wanted) {
-  // Rows take turns, so that each needs only one barrier.
-  __shared__ Moments<kChannels> totals[2][kMostWarps];
   const Transformed& transformed = arguments.transformed;
   const Destination& output = arguments.output;
   const int warp = warp_index();
@@ -133,21 +148,21 @@ __device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place c
   for (int y = 0; y < rows; ++y) {
     const Place window = {corner.image, x, corner.y + y};
     const bool is_wanted = (wanted >> y & 1) != 0;
-    const double* sums =
+    const double* own =
         transformed.sums + (window.image * output.height + window.y) * transformed.pitch + x;
-    const double cross = is_wanted ? __ldcs(sums) : 0;
+    const double cross = is_wanted ? __ldcs(own) : 0;
     if (is_wanted && window.y >= tile.end) tile = {arguments, window};
-    Moments<kChannels> box = {};
-    if (slides) {
-      box = columns.move_to(y);
-      if (lane_index() == kWarpSize - 1) totals[y % 2][warp] = box;
-      __syncthreads();
-      for (int earlier = 0; earlier < warp; ++earlier) box.add(totals[y % 2][earlier]);
-      outcome.wear = box.wear;
-    }
+    const auto box = slides ? block_prefix(columns.move_to(y), warp, y) : Moments<kChannels>{};
+    outcome.wear = box.wear;
     if (!is_wanted) continue;
-    const Verdict verdict =
-        scorer(sums_of(arguments, window, sums, cross, box, columns.pivots, tile));
+    const bool is_flat = !arguments.is_exact && box.changes == 0 && box.holes == 0;
+    auto sums = is_flat               ? flat_sums<kChannels>(arguments.pictures, window)
+                : arguments.is_masked ? masked_sums<kChannels>(arguments, own, tile)
+                                      : slid_sums(arguments, box, columns.pivots);
+    if (!is_flat && box.strays != 0) sums.error = HUGE_VAL;
+    sums.cross = cross;
+    sums.noise = tile.noise;
+    const Verdict verdict = scorer(sums);
     reinterpret_cast<float*>(output.row(window.image, window.y))[x] = verdict.score;
     if (!verdict.is_trusted) outcome.doubted |= RowSet{1} << y;
   }

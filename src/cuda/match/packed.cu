@@ -26,12 +26,13 @@ using Pattern = ByteTemplate<kWarps>;
 /// Grey keeps no totals between channels, which leaves the registers for more rows.
 enum class Form { grey, general, masked };
 
-template <Form kForm>
-constexpr int kRows = kForm == Form::grey ? kPatchRows : kPatchRows / 2;
-template <Form kForm>
-constexpr int kBlocksPerMultiprocessor = kForm == Form::grey      ? 4
-                                         : kForm == Form::general ? 3
-                                                                  : 2;
+PIXKERN_PORTABLE constexpr int warp_rows(Form form) {
+  return form == Form::grey ? kPatchRows : kPatchRows / 2;
+}
+
+constexpr int blocks_per_multiprocessor(Form form) {
+  return form == Form::grey ? 4 : form == Form::general ? 3 : 2;
+}
 
 /// Under a mask, a channel's samples follow the high and the low bytes of their squares.
 constexpr int kMaskedPlanes = 3;
@@ -81,7 +82,7 @@ struct Terms {
 template <Form kForm>
 class Block {
  public:
-  static constexpr int kCount = kRows<kForm>;
+  static constexpr int kCount = warp_rows(kForm);
 
   __device__ explicit Block(const Arguments& arguments) : arguments_(arguments) {}
 
@@ -213,7 +214,7 @@ class Block {
 };
 
 template <Form kForm>
-__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor<kForm>)
+__global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kForm))
     score_bytes(const __grid_constant__ Arguments arguments) {
   Block<kForm>(arguments).run();
 }
@@ -287,7 +288,7 @@ Source<std::uint8_t> aligned_planes(const Work& work, std::shared_ptr<void>& scr
 template <Form kForm>
 bool run(const Work& work) {
   const Pattern pattern(work.job);
-  const Tiling tiling(work.job.output.shape, kStripSamples, kWarps * kRows<kForm>);
+  const Tiling tiling(work.job.output.shape, kStripSamples, kWarps * warp_rows(kForm));
   const ByteTileShape tile(tiling.tile_rows + work.job.height() - 1,
                            kStripSamples + pattern.bands.line_bytes);
   const int bytes = int{sizeof(Shared)} + pattern.bands.bytes() + tile.bytes;
@@ -307,8 +308,9 @@ bool score_packed(const Work& work) {
       job.width() > kMostPackedColumns)
     return false;
   if (job.mask) return run<Form::masked>(work);
-  const bool fills_gpu = Tiling::count_of(job.output.shape, kStripSamples,
-                                          kWarps * kRows<Form::grey>) > work.gpu.multiprocessors;
+  const bool fills_gpu =
+      Tiling::count_of(job.output.shape, kStripSamples, kWarps * warp_rows(Form::grey)) >
+      work.gpu.multiprocessors;
   return (job.channels() == 1 && fills_gpu && run<Form::grey>(work)) || run<Form::general>(work);
 }
 

@@ -44,9 +44,8 @@ struct Pictures : InputRaster {
 
   /// A tame number that is like the samples near a place.
   __device__ double pivot(int picture, int y, int x, int channel) const {
-    const double nearest =
-        value<double>(picture, min(max(y + top, 0), static_cast<int>(height) - 1),
-                      min(max(x + left, 0), static_cast<int>(width) - 1), channel);
+    const auto nearest = value<double>(picture, min(max(y + top, 0), static_cast<int>(height) - 1),
+                                       min(max(x + left, 0), static_cast<int>(width) - 1), channel);
     return abs(nearest) <= fft::kWildest / 2 ? nearest : 0;
   }
 
