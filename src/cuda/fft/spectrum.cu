@@ -1,6 +1,6 @@
 // The spectra of kernels, in doubles: along their rows, and then down them.
 //
-// A block takes four lines through shared memory, by radix 2, at any length. That is slower than
+// A block takes a few lines through shared memory, by radix 2, at any length. That is slower than
 // the tiles' transforms, but a spectrum is small beside an image. The taps are real, so half of its
 // columns give the rest.
 #include "core/complex.hpp"
@@ -14,16 +14,17 @@ namespace {
 using Point = Complex<double>;
 
 constexpr int kThreads = 512;
-constexpr int kLines = 4;
+constexpr int kMostLines = 4;
 
 /// A sheet is one piece of one plane. Between the passes it has a row for each of its taps'.
 struct Sheets {
   PIXKERN_PORTABLE int columns() const { return tiling.x.length / 2 + 1; }
-  PIXKERN_PORTABLE int pitch() const { return round_up(columns(), kLines); }
+  PIXKERN_PORTABLE int pitch() const { return round_up(columns(), kMostLines); }
 
   FftTiling tiling;
   std::int64_t count;
   Point* rows;
+  int block_lines;
 };
 
 struct AlongRows : Sheets {
@@ -84,40 +85,43 @@ struct DownColumns : Sheets {
 /// Sums each line's values times exp(2 pi i frequency * index / length).
 template <class Pass>
 __global__ void __launch_bounds__(kThreads) transform_lines(const __grid_constant__ Pass pass) {
-  constexpr int kTeam = kThreads / kLines;
+  const int lines = pass.block_lines;
+  const int team = kThreads / lines;
   const int length = pass.length();
-  const auto rank = static_cast<int>(threadIdx.x / kLines);
-  Point* const roots = shared_memory<Point>() + kLines * length;
-  Point* const own = shared_memory<Point>() + threadIdx.x % kLines;
+  const auto rank = static_cast<int>(threadIdx.x / lines);
+  Point* const roots = shared_memory<Point>() + lines * length;
+  Point* const own = shared_memory<Point>() + threadIdx.x % lines;
   for (auto k = static_cast<int>(threadIdx.x); k < length / 2; k += kThreads)
     sincospi(2.0 * k / length, &roots[k].im, &roots[k].re);
   follow_previous_kernel();
-  pass.run(std::int64_t{blockIdx.x} * kLines + threadIdx.x % kLines, [&](auto load, auto store) {
+  pass.run(std::int64_t{blockIdx.x} * lines + threadIdx.x % lines, [&](auto load, auto store) {
 #pragma unroll 4
-    for (int i = rank; i < length; i += kTeam) own[i * kLines] = load(i);
+    for (int i = rank; i < length; i += team) own[i * lines] = load(i);
     for (int half = length / 2, turns = 1; half > 0; half /= 2, turns *= 2) {
       __syncthreads();
-      for (int pair = rank; pair < length / 2; pair += kTeam) {
+      for (int pair = rank; pair < length / 2; pair += team) {
         const int offset = pair & (half - 1);
-        Point* a = own + (2 * pair - offset) * kLines;
-        Point* b = a + half * kLines;
+        Point* a = own + (2 * pair - offset) * lines;
+        Point* b = a + half * lines;
         const Point difference = {a->re - b->re, a->im - b->im};
         *a = *a + *b;
         *b = difference * roots[offset * turns];
       }
     }
     __syncthreads();
-    for (int i = rank; i < length; i += kTeam)
-      store(i, own[(__brev(i) >> (__clz(length) + 1)) * kLines]);
+    for (int i = rank; i < length; i += team)
+      store(i, own[(__brev(i) >> (__clz(length) + 1)) * lines]);
   });
 }
 
 template <class Pass>
-void run(const Gpu& gpu, const Stream& stream, const Pass& pass) {
-  const int points = kLines * pass.length() + pass.length() / 2;
+void run(const Gpu& gpu, const Stream& stream, Pass pass) {
+  const auto bytes = [&] {
+    return (pass.block_lines * pass.length() + pass.length() / 2) * int{sizeof(Point)};
+  };
+  while (bytes() > gpu.shared_bytes_per_block) pass.block_lines /= 2;
   launch(transform_lines<Pass>,
-         {grid_size(divide_up<std::int64_t>(pass.lines(), kLines)), kThreads,
-          points * int{sizeof(Point)}},
+         {grid_size(divide_up<std::int64_t>(pass.lines(), pass.block_lines)), kThreads, bytes()},
          gpu, stream, pass);
 }
 
@@ -125,7 +129,7 @@ void run(const Gpu& gpu, const Stream& stream, const Pass& pass) {
 
 void make_spectra(const Gpu& gpu, const Stream& stream, const ResidentTaps& taps,
                   const FftTiling& tiling, bool takes_doubles, void* spectra) {
-  Sheets sheets = {tiling, std::int64_t{taps.planes} * tiling.pieces(), nullptr};
+  Sheets sheets = {tiling, std::int64_t{taps.planes} * tiling.pieces(), nullptr, kMostLines};
   const auto scratch = gpu.allocate(
       sheets.count * tiling.y.piece_taps * sheets.pitch() * std::int64_t{sizeof(Point)}, stream);
   sheets.rows = static_cast<Point*>(scratch.get());
