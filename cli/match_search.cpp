@@ -97,7 +97,7 @@ Search::Template Search::prepare(const Image& pattern, std::optional<Image> mask
     }
     mask = opaque_pixels(pattern, view_of(mask));
   }
-  const Form form = is_grey_ || is_grey(pattern) ? grey_form_ : Form::colour;
+  const Form form = is_grey_ || !has_three_colours(pattern) ? grey_form_ : Form::colour;
   // Floats keep the detail of a template that is deeper than the picture.
   const PixelType type = gain < 1 ? PixelType::float32 : picture_.type();
   return {convert(pattern, form, type, gain), std::move(mask), form};

@@ -64,6 +64,13 @@ TEST_P(FindTest, ACopyIsFoundUnrefined) {
   }
 }
 
+TEST_P(FindTest, ANearCopyDoesNotTieWithTheCopy) {
+  Pixels image = flat({90, 60}, 250);
+  image.samples[40 * 90 + 70] = 245;
+  EXPECT_THAT(check_find(device(), image, {cut(image, {62, 32}, 16, 16)}, {.score = Score::ncc}),
+              ElementsAre(is_at(62, 32)));
+}
+
 TEST_P(FindTest, AParabolaRefinesEachAxisExceptAtTheEdge) {
   const Pixels map = {{4, 3}, {0, 7, 0, 0, 3, 8, 5, 0, 0, 5, 0, 6}};
   EXPECT_THAT(peaks_in(device(), map, {.count = kAll}),

@@ -152,12 +152,25 @@ TEST_P(MatchCommandOn, GreyAndColourAndDepthsMix) {
   }
   for (const std::string form : {"-grey", "-rgb", "-deep"}) {
     for (const auto& pair : {"in" + form + ".png a.png", "in.png a" + form + ".png"}) {
-      const json matches = found(pair + " --score ssd -t 0", device());
+      // An RGB template's lack of colour counts.
+      const bool is_copy = pair != "in.png a-rgb.png";
+      const json matches = found(pair + (is_copy ? " --score ssd -t 0" : ""), device());
       EXPECT_THAT(places(matches), ElementsAre("0@20,7")) << pair;
     }
   }
   EXPECT_THAT(places(found("in.png a-grey.png b.png -n all -t 1", device())),
               ElementsAre("0@20,7", "1@3,20"));
+}
+
+TEST_P(MatchCommandOn, AGreyedOutButtonIsNotTheColouredOne) {
+  const Scratch scratch;
+  Pixels ground = plain(40, 12, {255, 255, 255});
+  paste(plain(4, 4, {200, 0, 0, 255}), ground, 4, 4);
+  paste(plain(4, 4, {60, 60, 60, 255}), ground, 24, 4);
+  const Image image = image_of(ground);
+  write("in.png", image);
+  write("button.png", image.view().crop(22, 2, 8, 8));
+  EXPECT_THAT(places(found("in.png button.png -n all -t 0.99", device())), ElementsAre("0@22,2"));
 }
 
 TEST_P(MatchCommandOn, OnlyOpaquePixelsOfATemplateCount) {

@@ -6,8 +6,8 @@ namespace pixkern::python {
 namespace {
 
 constexpr std::string_view kOnePicture =
-    "give it as many channels and no axis of images. For several templates, give find_template a "
-    "list of arrays, such as list(stack)";
+    "give it as many channels: make both grey, or for RGBA pass t[..., :3] with mask=t[..., 3]. "
+    "For several templates, give find_template a list of arrays, such as list(stack)";
 constexpr std::string_view kOneChannel = "give it the template's height and width, and one channel";
 
 /// The name of its layout: that of one of the image's pictures, or None for one or two axes.
@@ -18,6 +18,7 @@ nb::object layout_of(std::string_view role, nb::handle array, const Layout& imag
   const std::size_t axes = nb::len(shape);
   if ((axes == 1 || axes == 2) && channels == 1) return nb::none();
   const std::string_view picture = image.name().substr(image.is_batch() ? 1 : 0);
+  if (axes == 3 && picture.size() != 3 && nb::cast<std::int64_t>(shape[2]) == 1) return nb::none();
   if (axes != 3 || picture.size() != 3 ||
       nb::cast<std::int64_t>(shape[picture.find('c')]) != channels) {
     fail_value("the {} has the shape {}, and the image {} in the layout '{}'; {}", role,

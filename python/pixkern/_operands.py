@@ -14,6 +14,8 @@ from ._framework import NUMPY, Framework, framework_of
 
 
 def _on_host(name: str, source: Framework, array: Any) -> NDArray[Any]:
+    if np.ma.is_masked(array):
+        raise TypeError(f"pixkern: {name} is a masked array; pass t.data, and mask=~t.mask")
     try:
         host = source.to_numpy(array)
     except ValueError as error:

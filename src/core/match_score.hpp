@@ -32,11 +32,13 @@ class Normaliser {
       : is_defined(is_normalised(score) ? template_energy > 0 : template_energy >= 0),
         least_energy_(score == Score::nssd ? 0 : kLeastEnergy),
         factor_(score == Score::nssd || (is_normalised(score) && is_defined)
-                    ? kLift / std::sqrt(template_energy)
+                    ? 1 / std::sqrt(template_energy)
                     : 0),
         unit_(is_normalised(score) ? 0 : unit),
-        highest_(is_normalised(score) && !subtracts(score) ? 1 : INFINITY),
-        lowest_(subtracts(score) ? 0 : -highest_) {}
+        highest_(is_normalised(score) && !subtracts(score) ? kHighestCorrelation : INFINITY),
+        lowest_(subtracts(score)       ? 0
+                : is_normalised(score) ? -1
+                                       : -INFINITY) {}
 
   /// The numerator must be 0 wherever Cauchy and Schwarz say so. nssd's 0 / 0 becomes its lowest.
   PIXKERN_PORTABLE float operator()(Real numerator, Real window_energy) const {
@@ -48,8 +50,8 @@ class Normaliser {
   bool is_defined;
 
  private:
-  /// In floats, roundings could leave a perfect match short of 1. This lifts it to the clamp.
-  static constexpr Real kLift = sizeof(Real) == 4 ? 1 + 0x1p-20 : 1;
+  /// Floats cannot tell a copy from a near one, so 1 is left for the caller to give.
+  static constexpr float kHighestCorrelation = sizeof(Real) == 4 ? 1 - 0x1p-24F : 1;
   /// Below any but 0 that bytes give to floats, or floats to doubles.
   static constexpr Real kLeastEnergy = sizeof(Real) == 4 ? 0.5 : 0x1p-500;
 
@@ -103,10 +105,23 @@ struct ByteChannel {
 };
 
 /// Takes the totals of such shares.
-struct ByteScorer : Normaliser<float> {
+class ByteScorer : public Normaliser<float> {
+ public:
   PIXKERN_PORTABLE ByteScorer(Score score, int count, float template_energy)
       : Normaliser(score, template_energy,
-                   score == Score::zcc && count > 0 ? 1 / static_cast<float>(count) : 1) {}
+                   score == Score::zcc && count > 0 ? 1 / static_cast<float>(count) : 1),
+        of_copy_(is_normalised(score) && !subtracts(score) && is_defined ? template_energy : NAN) {}
+
+  PIXKERN_PORTABLE float operator()(float numerator, float energy) const {
+    const float score = Normaliser::operator()(numerator, energy);
+    const bool has_its_numerator = numerator == of_copy_;
+    const bool has_its_energy = energy == of_copy_;
+    return has_its_numerator && has_its_energy ? 1 : score;
+  }
+
+ private:
+  /// Both terms of a window that scores 1.
+  float of_copy_;
 };
 
 /// A window's own sums. For a centred score, its samples come less a pivot, which is one of them,

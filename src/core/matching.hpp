@@ -25,6 +25,7 @@ struct Matching {
   int height() const { return static_cast<int>(pattern.shape.height); }
   std::int64_t area() const { return pattern.shape.width * pattern.shape.height; }
   int channels() const { return static_cast<int>(pattern.shape.channels * pattern.shape.batch); }
+  Footprint footprint() const { return {left, top, width(), height()}; }
   InputRaster pictures() const { return InputRaster::of(input, output.shape.batch); }
 
   /// Whether sums of bytes fit in an int32, for each channel.

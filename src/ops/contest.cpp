@@ -19,17 +19,17 @@ double vertex(double score, const float (&neighbours)[2]) {
   return std::isfinite(offset) ? offset : 0;
 }
 
-Match match_of(const Peak& peak, const Matching& job, int template_index) {
+Match match_of(const Peak& peak, const Footprint& window, Score score, int template_index) {
   const bool is_perfect =
-      is_distance(job.score) ? peak.score == 0 : is_normalised(job.score) && peak.score == 1;
-  const int left = job.left + peak.x;
-  const int top = job.top + peak.y;
+      is_distance(score) ? peak.score == 0 : is_normalised(score) && peak.score == 1;
+  const int left = window.left + peak.x;
+  const int top = window.top + peak.y;
   return {.x = left + (is_perfect ? 0 : vertex(peak.score, peak.beside)),
           .y = top + (is_perfect ? 0 : vertex(peak.score, peak.above_and_below)),
           .left = left,
           .top = top,
-          .width = job.width(),
-          .height = job.height(),
+          .width = window.width,
+          .height = window.height,
           .score = peak.score,
           .template_index = template_index,
           .picture = 0};
@@ -108,37 +108,35 @@ bool MatchOrder::operator()(const Match& a, const Match& b) const {
 }
 
 void Contest::enter(int template_index, const Peaks& peaks) {
-  const MatchOrder is_before = {jobs_.front().score};
   const auto earlier = std::ssize(entries_);
   for (const Peak& peak : peaks.best)
-    entries_.push_back(match_of(peak, jobs_[template_index], template_index));
+    entries_.push_back(match_of(peak, windows_[template_index], order_.score, template_index));
   if (!peaks.is_complete && !peaks.best.empty())
-    cut_after(*std::max_element(entries_.begin() + earlier, entries_.end(), is_before));
+    cut_after(*std::max_element(entries_.begin() + earlier, entries_.end(), order_));
   if (std::ssize(entries_) <= 2 * room_) return;
-  std::ranges::nth_element(entries_, entries_.begin() + room_, is_before);
+  std::ranges::nth_element(entries_, entries_.begin() + room_, order_);
   cut_after(entries_[room_]);
 }
 
 void Contest::cut_after(const Match& last) {
-  const MatchOrder is_before = {jobs_.front().score};
-  if (!last_known_ || is_before(last, *last_known_)) last_known_ = last;
-  std::erase_if(entries_, [&](const Match& entry) { return is_before(*last_known_, entry); });
+  if (!last_known_ || order_(last, *last_known_)) last_known_ = last;
+  std::erase_if(entries_, [&](const Match& entry) { return order_(*last_known_, entry); });
 }
 
 std::optional<std::vector<Match>> Contest::winners(int count, std::optional<double> min_distance) {
-  const MatchOrder is_before = {jobs_.front().score};
   double reach = 0;
-  for (const Matching& job : jobs_)
-    reach = std::max(reach, min_distance.value_or(half_of_shorter_side(job.width(), job.height())));
+  for (const Footprint& window : windows_)
+    reach =
+        std::max(reach, min_distance.value_or(half_of_shorter_side(window.width, window.height)));
   Crowd crowd(reach, min_distance);
   std::vector<Match> taken;
   // A heap, since the first few usually settle it.
-  const auto is_after = [&](const Match& a, const Match& b) { return is_before(b, a); };
+  const auto is_after = [&](const Match& a, const Match& b) { return order_(b, a); };
   std::ranges::make_heap(entries_, is_after);
   for (; !entries_.empty(); entries_.pop_back()) {
     std::ranges::pop_heap(entries_, is_after);
     const Match& match = entries_.back();
-    if (last_known_ && is_before(*last_known_, match)) break;
+    if (last_known_ && order_(*last_known_, match)) break;
     if (crowd.try_join(match)) taken.push_back(match);
     if (std::ssize(taken) == count) return taken;
   }

@@ -16,12 +16,20 @@ void check_search(std::string_view operation, const FindOptions& options, std::s
 /// The threshold, as a finite merit.
 float least_merit(const FindOptions& options);
 
+/// The better first, then in row order, then by template.
+struct MatchOrder {
+  bool operator()(const Match& a, const Match& b) const;
+
+  Score score;
+};
+
 /// A back end gives only each template's best peaks. Their ranking is whole down to the first point
 /// at which one of those lists ends, and that is often far enough.
 class Contest {
  public:
-  /// Holds about `room` peaks at most. The jobs are those of all the templates.
-  Contest(std::span<const Matching> jobs, std::int64_t room) : jobs_(jobs), room_(room) {}
+  /// Holds about `room` peaks at most. Each template has a window, that of its first score.
+  Contest(std::span<const Footprint> windows, Score score, std::int64_t room)
+      : windows_(windows), order_{score}, room_(room) {}
 
   void enter(int template_index, const Peaks& peaks);
 
@@ -32,18 +40,12 @@ class Contest {
  private:
   void cut_after(const Match& last);
 
-  std::span<const Matching> jobs_;
+  std::span<const Footprint> windows_;
+  MatchOrder order_;
   std::int64_t room_;
   std::vector<Match> entries_;
   /// Nothing is known of peaks that rank below it.
   std::optional<Match> last_known_;
-};
-
-/// The better first, then in row order, then by template.
-struct MatchOrder {
-  bool operator()(const Match& a, const Match& b) const;
-
-  Score score;
 };
 
 }  // namespace pixkern

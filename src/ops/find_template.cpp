@@ -50,7 +50,9 @@ std::string role_of(std::size_t index, std::size_t templates) {
 class Search {
  public:
   Search(const std::vector<Matching>& jobs, const FindOptions& options, const Stream& stream)
-      : jobs_(jobs), options_(options), stream_(stream) {}
+      : jobs_(jobs), options_(options), stream_(stream) {
+    for (const Matching& job : jobs) windows_.push_back(job.footprint());
+  }
 
   /// For the templates from `first` to `end`, which compete with each other.
   void run(int first, int end, std::vector<Match>& matches) const {
@@ -96,7 +98,7 @@ class Search {
 
   bool try_round(const Round& round, std::int64_t wanted, std::vector<Match>& matches) const {
     const std::int64_t room = std::max(wanted, kPeaksAtOnce / round.pictures);
-    std::vector<Contest> contests(round.pictures, Contest(jobs_, room));
+    std::vector<Contest> contests(round.pictures, Contest(windows_, options_.score, room));
     const auto together = static_cast<int>(std::max<std::int64_t>(room / wanted, 1));
     for (int first = round.first_template; first < round.end_template; first += together) {
       const std::vector<Peaks> all =
@@ -121,6 +123,7 @@ class Search {
   const std::vector<Matching>& jobs_;
   const FindOptions& options_;
   const Stream& stream_;
+  std::vector<Footprint> windows_;
 };
 
 }  // namespace
@@ -158,8 +161,9 @@ std::vector<Match> find_template(ConstView image, const std::vector<ConstView>& 
   const auto templates = static_cast<int>(jobs.size());
   const int rivals = options.each ? 1 : templates;
   std::vector<Match> matches;
+  const Search search(jobs, options, stream);
   for (int first = 0; first < templates; first += rivals)
-    Search(jobs, options, stream).run(first, first + rivals, matches);
+    search.run(first, first + rivals, matches);
   if (options.each) {
     std::ranges::sort(matches, [&](const Match& a, const Match& b) {
       return a.picture != b.picture ? a.picture < b.picture : MatchOrder{options.score}(a, b);

@@ -48,8 +48,7 @@ void check_pattern(std::string_view operation, std::string_view role, const Shap
 }
 
 void offload_matching(const Matching& job, Device device) {
-  const Footprint footprint = {job.left, job.top, job.width(), job.height()};
-  offload({{&job.input, 1}, job.output, footprint, Border::constant}, device,
+  offload({{&job.input, 1}, job.output, job.footprint(), Border::constant}, device,
           [&](const Portion& portion) {
             Matching part = job;
             part.input = portion.inputs.front();
@@ -134,8 +133,7 @@ Image match_template(ConstView image, ConstView pattern, const MatchOptions& opt
 Plan plan_match_template(const Format& image, ConstView pattern, const MatchOptions& options) {
   const Matching job =
       plan_matching(kName, kRole, {nullptr, image.type, image.shape}, pattern, options);
-  return {job.output.format(),
-          {job.left, job.top, job.width(), job.height()},
+  return {job.output.format(), job.footprint(),
           [image, pattern, options](ConstView pixels, View output) {
             check_planned(kName, image, pixels.format());
             match_template(pixels, output, pattern, options);

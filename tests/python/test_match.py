@@ -214,6 +214,11 @@ def test_an_exact_copy_scores_exactly():
     assert_same(np.array(scores), np.float32([1, 0]))
 
 
+def test_a_grey_image_takes_operands_with_an_axis_of_one_channel():
+    scores = pk.match_template(GREY, PATCH[..., None], mask=MASK[..., None])
+    assert_same(scores, pk.match_template(GREY, PATCH, mask=MASK))
+
+
 @pytest.mark.parametrize(
     ("error", "words", "options"),
     [
@@ -232,6 +237,7 @@ def test_an_exact_copy_scores_exactly():
         (TypeError, "result's dtype is float32", {"out": np.empty((11, 13))}),
         (TypeError, "template must be an array of real numbers", {"template": PATCH * 1j}),
         (TypeError, "template must be an array of real numbers", {"template": None}),
+        (TypeError, "mask=~t.mask", {"template": np.ma.array(PATCH, mask=~MASK)}),
         (TypeError, "mask must be an array of real numbers", {"mask": "all"}),
         (TypeError, "real numbers", {"image": GREY * 1j}),
         (TypeError, "no option 'border'", {"border": "wrap"}),

@@ -37,11 +37,11 @@ double fft_microseconds(const Matching& job) {
 }  // namespace
 
 Shape fft_part(const Matching& job) {
-  constexpr std::int64_t kMostScores = 1 << 25;
+  constexpr std::int64_t kScoresOfPart = 1 << 25;
   Shape part = job.output.shape;
-  const std::int64_t parts_down = divide_up(part.width * part.height, kMostScores);
+  const std::int64_t parts_down = divide_up(part.width * part.height, kScoresOfPart);
   part.height = divide_up(part.height, parts_down);
-  part.batch = std::clamp<std::int64_t>(kMostScores / (part.width * part.height), 1, part.batch);
+  part.batch = std::clamp<std::int64_t>(kScoresOfPart / (part.width * part.height), 1, part.batch);
   return part;
 }
 

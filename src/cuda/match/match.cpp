@@ -72,7 +72,7 @@ std::vector<Peaks> find_peaks(const Gpu& gpu, LanePool& lanes, const std::vector
   std::int64_t most = 0;
   std::int64_t count = 0;
   for (const Matching& job : jobs) {
-    most = std::max(most, job.output.shape.width * job.output.shape.height);
+    most = std::max(most, most_peaks(job.output.shape));
     count += job.output.shape.batch;
   }
   const PeakSearch bounded = {static_cast<int>(std::min<std::int64_t>(search.wanted, most)),
