@@ -41,8 +41,8 @@ if(PIXKERN_HAS_CUDA)
     cuda/transform.cpp cuda/upload.cu
     cuda/fft/correlate.cpp cuda/fft/fused.cu cuda/fft/inspect.cu cuda/fft/passes.cu
     cuda/fft/repair.cu cuda/fft/spectrum.cu
-    cuda/match/direct.cu cuda/match/fft.cu cuda/match/match.cpp cuda/match/moments.cu
-    cuda/match/packed.cu cuda/match/peaks.cu)
+    cuda/match/byte_planes.cu cuda/match/direct.cu cuda/match/fft.cu cuda/match/match.cpp
+    cuda/match/moments.cu cuda/match/packed.cu cuda/match/peaks.cu)
   target_link_libraries(pixkern_objects PRIVATE CUDA::cudart_static)
   # Unrolled machine code shrinks by half.
   target_compile_options(pixkern_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)

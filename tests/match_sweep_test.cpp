@@ -293,5 +293,9 @@ TEST_F(MatchFrame, OfWiderTypes) {
                {kFrame, uint16, 200, 130, Score::nssd, true}});
 }
 
+TEST_F(MatchFrame, MoreScoresThanOnePartHolds) {
+  check_large(Device::cuda(), {{{8200, 4200}, uint16, 12, 12}, {{310, 310, 1, 400}, uint16, 9, 9}});
+}
+
 }  // namespace
 }  // namespace pixkern::test
