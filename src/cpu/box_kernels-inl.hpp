@@ -43,8 +43,12 @@ inline void slide_along(const std::int32_t* values, int spacing, int lag, int co
   const auto lanes = hn::Iota(Words(), 0);
   hn::Vec<Words> sources[kDoublings];
   hn::Mask<Words> has_source[kDoublings];
+  // Grey starts with shifts within blocks of four lanes, which are cheaper, and then takes the
+  // last lanes of earlier blocks.
+  constexpr int kBlockDoublings = 2;
+  const auto ends = hn::Or(lanes, hn::Set(Words(), spacing == 1 ? 3 : 0));
   for (int i = 0; i < kDoublings; ++i) {
-    const auto source = hn::Sub(lanes, hn::Set(Words(), spacing << i));
+    const auto source = hn::Sub(ends, hn::Set(Words(), spacing << i));
     has_source[i] = hn::Gt(source, hn::Set(Words(), -1));
     sources[i] = hn::IfThenElseZero(has_source[i], source);
   }
@@ -55,10 +59,17 @@ inline void slide_along(const std::int32_t* values, int spacing, int lag, int co
   auto carry = hn::Zero(Words());
   for (std::ptrdiff_t x = 0; x < count; x += kLanes) {
     auto sums = hn::Sub(hn::LoadU(Words(), values + x), hn::LoadU(Words(), values + x - lag));
-    for (int i = 0; i < kDoublings; ++i) {
+    const auto add_earlier = [&](int i) {
       const auto earlier = hn::TableLookupLanes(sums, hn::IndicesFromVec(Words(), sources[i]));
       sums = hn::Add(sums, hn::IfThenElseZero(has_source[i], earlier));
+    };
+    if (spacing == 1) {
+      sums = hn::Add(sums, hn::ShiftLeftLanes<1>(Words(), sums));
+      sums = hn::Add(sums, hn::ShiftLeftLanes<2>(Words(), sums));
+    } else {
+      for (int i = 0; i < kBlockDoublings; ++i) add_earlier(i);
     }
+    for (int i = kBlockDoublings; i < kDoublings; ++i) add_earlier(i);
     hn::StoreU(hn::Add(sums, carry), Words(), out + x);
     // Where each lane keeps its channel, the next turn need not wait for a shuffle.
     if (spacing == 3) carry = hn::TableLookupLanes(carry, lasts);
