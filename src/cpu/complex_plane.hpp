@@ -9,7 +9,7 @@
 
 namespace pixkern::cpu {
 
-/// Zeroed lines of complex values. An odd number of cache lines apart, they spread over the cache's
+/// Lines of complex values. An odd number of cache lines apart, they spread over the cache's
 /// sets.
 template <class Real>
 class ComplexPlane {
@@ -18,8 +18,8 @@ class ComplexPlane {
     return round_up<std::int64_t>(length, 16) + 8;
   }
 
-  ComplexPlane(int lines, std::int64_t length)
-      : pitch_(pitch_for(length)), rows_(lines, 2 * pitch_) {}
+  ComplexPlane(int lines, std::int64_t length, Contents contents = Contents::zeros)
+      : pitch_(pitch_for(length)), rows_(lines, 2 * pitch_, contents) {}
 
   std::complex<Real>* operator[](int line) const {
     return reinterpret_cast<std::complex<Real>*>(rows_[line]);

@@ -35,16 +35,20 @@ void for_each_tile(const Shape& shape, int kernel_height, int widest, double ste
 /// TLB at every row.
 void prefer_huge_pages(std::uint8_t* memory, std::int64_t bytes);
 
-/// Zeroed rows that start on cache lines.
+/// For large scratch that is written before it is read. Zeroing it would be a serial pass, and
+/// would fetch pages that may never be needed.
+enum class Contents { zeros, unset };
+
+/// Rows that start on cache lines.
 template <class Value>
 class Rows {
  public:
-  Rows(int rows, std::integral auto length)
+  Rows(int rows, std::integral auto length, Contents contents = Contents::zeros)
       : stride_(round_up<std::int64_t>(length, 16)),
         bytes_(hwy::AllocateAligned<std::uint8_t>(rows * stride_ * sizeof(Value))) {
     if (!bytes_) fail<Error::Kind::memory>("cpu: no memory for {} rows of {} sums", rows, length);
     prefer_huge_pages(bytes_.get(), rows * stride_ * sizeof(Value));
-    std::fill_n((*this)[0], rows * stride_, 0);
+    if (contents == Contents::zeros) std::fill_n((*this)[0], rows * stride_, 0);
   }
 
   Value* operator[](int row) const {

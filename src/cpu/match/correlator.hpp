@@ -69,7 +69,7 @@ class Correlator {
 
   Correlator(TapSpectra<Real>& taps, int threads) : taps_(taps), transforms_(taps.make(threads)) {
     for (int channel = 0; channel < taps.channels; ++channel)
-      planes_.emplace_back(transforms_.height, transforms_.width);
+      planes_.emplace_back(transforms_.height, transforms_.width, Contents::unset);
     for (int thread = 0; thread < threads; ++thread) {
       desks_.push_back(
           {{transforms_, taps.channels}, {1, transforms_.width}, {1, step_ + transforms_.width}});

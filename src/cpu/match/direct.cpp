@@ -60,7 +60,7 @@ void match_along_windows(const Matching& job, const Pattern& pattern) {
       job.output.shape, 1, 2 * DirectLanes::kCount, direct_cost(job, pattern),
       [&](const Tile& tile) {
         const int rows = rows_at_once(job, tile.rows);
-        Patch<double> patch(job, tile.samples, rows);
+        Patch<double> patch(job, tile.samples, rows, Contents::unset);
         for (int y = 0; y < tile.rows; y += rows) {
           patch.load({tile.image, tile.x, tile.y + y, tile.samples, std::min(rows, tile.rows - y)});
           score_rows(pattern, patch);
@@ -78,7 +78,7 @@ void match_along_taps(const Matching& job, const Pattern& pattern) {
   for (int i = 0; i < std::ssize(all); ++i) all[i] = {i % width, i / width};
   const int threads = threads_for(window_cost(pattern) * static_cast<double>(shape.samples()));
   for_each_in_teams(shape.batch * down, threads, false, [&](int members, auto for_each) {
-    Patch<double> patch(job, width, rows);
+    Patch<double> patch(job, width, rows, Contents::unset);
     for_each([&](std::int64_t index) {
       const int y = static_cast<int>(index % down) * rows;
       const Tile tile = {index / down, 0, y, width, std::min(rows, height - y)};

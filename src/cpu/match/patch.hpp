@@ -14,11 +14,11 @@ template <class Value>
 class Patch {
  public:
   /// It has room for so many windows, and for the vector loops to read past them.
-  Patch(const Matching& job, int most_across, int most_down)
+  Patch(const Matching& job, int most_across, int most_down, Contents contents = Contents::zeros)
       : job_(job),
         plane_rows_(most_down + job.height() - 1),
         rows_(job.channels() * plane_rows_ + kSpareRows,
-              most_across + job.width() - 1 + row_kernels().block) {}
+              most_across + job.width() - 1 + row_kernels().block, contents) {}
 
   /// Its rows are then to be loaded.
   void move_to(const Tile& tile) { windows_ = tile; }
