@@ -1,13 +1,16 @@
 // What filters and template matching share of a tile's correlation by FFT.
 //
 // A tile's rows are transformed on their way in from the image, and back on their way out. Between
-// those, a block of columns is turned into rows by its transform, multiplied, and turned back,
-// while it is in the first-level cache. FFTW's estimated plans for two dimensions are far slower.
+// those, a block of columns is turned into lines, which are transformed and multiplied while they
+// are in the first-level cache, and turned back. FFTW's estimated plans are slower with strides,
+// and far slower for two dimensions.
 #pragma once
 
 #include <algorithm>
 #include <complex>
+#include <cstring>
 #include <span>
+#include <vector>
 
 #include "core/fft_tiles.hpp"
 #include "cpu/complex_plane.hpp"
@@ -17,7 +20,7 @@
 
 namespace pixkern::cpu {
 
-/// The columns that are transformed at once. Their values fill cache lines.
+/// The columns that are turned at once. Their values fill cache lines.
 inline constexpr int kBlockLines = 8;
 
 inline constexpr int kRowsAhead = 2;
@@ -47,18 +50,44 @@ void share_blocks(int lines, int threads, auto take) {
   });
 }
 
-/// Those along the rows take one, and the others a block of columns.
+/// Copies a block of columns, from `x` on, to the first lines of another plane.
+template <class Real>
+void turn(const ComplexPlane<Real>& plane, int x, int height, const ComplexPlane<Real>& lines) {
+  constexpr int kRun = 4;
+  const std::ptrdiff_t pitch = plane.pitch();
+  for (int y = 0; y < height; y += kRun) {
+    for (int line = 0; line < kBlockLines; ++line) {
+      const std::complex<Real>* from = plane[y] + x + line;
+      std::complex<Real>* to = lines[line] + y;
+      for (int i = 0; i < kRun; ++i) std::memcpy(to + i, from + i * pitch, sizeof *to);
+    }
+  }
+}
+
+template <class Real>
+void turn_back(const ComplexPlane<Real>& lines, int height, const ComplexPlane<Real>& plane,
+               int x) {
+  const std::ptrdiff_t pitch = lines.pitch();
+  const std::complex<Real>* from = lines[0];
+  for (int y = 0; y < height; ++y, ++from) {
+    std::complex<Real>* to = plane[y] + x;
+    for (int i = 0; i < kBlockLines; ++i) std::memcpy(to + i, from + i * pitch, sizeof *to);
+  }
+}
+
+/// Each takes one line.
 template <class Real>
 struct Transforms {
   explicit Transforms(const FftTiling& tiling) : width(tiling.x.length), height(tiling.y.length) {
-    const Lines::Strides rows = {1, ComplexPlane<Real>::pitch_for(width)};
-    const Lines::Strides columns = {rows.line, 1};
-    const Lines::Strides turned = {1, ComplexPlane<Real>::pitch_for(height)};
+    const auto plan = [](int length, FftDirection direction) {
+      const Lines::Strides strides = {1, ComplexPlane<Real>::pitch_for(length)};
+      return ComplexFft<Real>::cached({length, 1, strides, strides, direction});
+    };
     using enum FftDirection;
-    rows_forward = ComplexFft<Real>::cached({width, 1, rows, rows, forward});
-    rows_inverse = ComplexFft<Real>::cached({width, 1, rows, rows, inverse});
-    columns_forward = ComplexFft<Real>::cached({height, kBlockLines, columns, turned, forward});
-    columns_inverse = ComplexFft<Real>::cached({height, kBlockLines, turned, columns, inverse});
+    rows_forward = plan(width, forward);
+    rows_inverse = plan(width, inverse);
+    columns_forward = plan(height, forward);
+    columns_inverse = plan(height, inverse);
   }
 
   int width;
@@ -75,21 +104,30 @@ struct Spectrum : ComplexPlane<Real> {
   /// Of the taps `tap(x, y) / divisor`.
   Spectrum(const Transforms<Real>& transforms, int taps_across, int taps_down, auto tap,
            double divisor, int threads)
-      : ComplexPlane<Real>(transforms.width, transforms.height), columns(transforms.width) {
-    const ComplexPlane<Real> tile(transforms.height, columns);
-    const ComplexPlane<Real> rows(threads, columns);
+      : ComplexPlane<Real>(transforms.width, transforms.height, Contents::unset),
+        columns(transforms.width) {
+    const ComplexPlane<Real> inputs(threads, columns);
+    std::vector<ComplexPlane<Real>> outputs;
+    outputs.reserve(threads);
+    for (int thread = 0; thread < threads; ++thread)
+      outputs.emplace_back(kBlockLines, std::max(columns, transforms.height));
     divisor = divisor * columns * transforms.height;
     share_blocks(taps_down, threads, [&](int thread, int top) {
       for (int y = top; y < std::min(top + kBlockLines, taps_down); ++y) {
         for (int x = 0; x < taps_across; ++x)
-          rows[thread][x] = static_cast<Real>(tap(x, y) / divisor);
-        transforms.rows_forward->run(rows[thread], tile[y]);
+          inputs[thread][x] = static_cast<Real>(tap(x, y) / divisor);
+        transforms.rows_forward->run(inputs[thread], outputs[thread][y - top]);
       }
+      turn_back(outputs[thread], columns, *this, top);
     });
-    share_blocks(columns, threads, [&](int /*thread*/, int x) {
-      transforms.columns_forward->run(tile[0] + x, (*this)[x]);
-      std::transform((*this)[x], (*this)[x + kBlockLines], (*this)[x],
-                     [](std::complex<Real> value) { return std::conj(value); });
+    share_blocks(columns, threads, [&](int thread, int left) {
+      std::complex<Real>* output = outputs[thread][0];
+      for (int x = left; x < left + kBlockLines; ++x) {
+        std::fill((*this)[x] + taps_down, (*this)[x] + transforms.height, 0);
+        transforms.columns_forward->run((*this)[x], output);
+        std::transform(output, output + transforms.height, (*this)[x],
+                       [](std::complex<Real> value) { return std::conj(value); });
+      }
     });
   }
 
@@ -104,26 +142,34 @@ class ColumnStep {
  public:
   ColumnStep(const Transforms<Real>& transforms, int most_planes)
       : transforms_(transforms),
-        turned_(std::min(most_planes, 2) * kBlockLines, transforms.height) {}
+        lines_(kBlockLines, transforms.height),
+        sums_(most_planes > 1 ? kBlockLines + 1 : 1, transforms.height) {}
 
   /// Correlates a block of each plane with its spectrum, and leaves their sum in the first.
   void run(std::span<const ComplexPlane<Real>> planes, std::span<const Spectrum<Real>> spectra,
            int x) const {
-    const std::int64_t values = kBlockLines * turned_.pitch();
-    transforms_.columns_forward->run(planes[0][0] + x, turned_[0]);
-    kernels_.multiply(turned_.parts(0), spectra[0].parts(x), values);
-    for (std::size_t i = 1; i < planes.size(); ++i) {
-      transforms_.columns_forward->run(planes[i][0] + x, turned_[kBlockLines]);
-      kernels_.add_products(turned_.parts(kBlockLines), spectra[i].parts(x), values,
-                            turned_.parts(0));
+    const int height = transforms_.height;
+    for (std::size_t i = 0; i < planes.size(); ++i) {
+      turn(planes[i], x, height, lines_);
+      for (int line = 0; line < kBlockLines; ++line) {
+        // A lone plane keeps no sums for the next, and so needs less of the cache.
+        const int sum = planes.size() > 1 ? line + 1 : 0;
+        const Real* factors = spectra[i].parts(x + line);
+        transforms_.columns_forward->run(lines_[line], sums_[i == 0 ? sum : 0]);
+        i == 0 ? kernels_.multiply(sums_.parts(sum), factors, height)
+               : kernels_.add_products(sums_.parts(0), factors, height, sums_.parts(sum));
+        if (i + 1 == planes.size()) transforms_.columns_inverse->run(sums_[sum], lines_[line]);
+      }
     }
-    transforms_.columns_inverse->run(turned_[0], planes[0][0] + x);
+    turn_back(lines_, height, planes[0], x);
   }
 
  private:
   const Transforms<Real>& transforms_;
   const FftKernels<Real> kernels_ = FftKernels<Real>::chosen();
-  ComplexPlane<Real> turned_;
+  ComplexPlane<Real> lines_;
+  /// A spare line, and then one for each of those.
+  ComplexPlane<Real> sums_;
 };
 
 }  // namespace pixkern::cpu
