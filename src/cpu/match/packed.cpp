@@ -16,7 +16,7 @@ namespace {
 /// What all tiles share.
 struct BytePlan {
   explicit BytePlan(const Pattern& pattern) {
-    WholeTaps taps(pattern.taps.size() / pattern.channels);
+    WholeTaps taps(std::size_t{1} * pattern.width * pattern.height);
     for (int channel = 0; channel < pattern.channels; ++channel) {
       int sum = 0;
       int squares = 0;

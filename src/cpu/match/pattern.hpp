@@ -2,12 +2,33 @@
 #pragma once
 
 #include <cmath>
-#include <vector>
+#include <cstdint>
 
 #include "cpu/match/kernels.hpp"
 #include "cpu/stage_runner.hpp"
 
 namespace pixkern::cpu {
+
+/// The summary's stage, with its tests taken out of the loop for a grey template that has no mask.
+/// The branches look alike, but the compiler makes a plain loop of each.
+struct SummaryStage {
+  using Total = summary::Stage::Total;
+
+  Total operator()(const Run& run) const {
+    const summary::Stage stage = general;
+    if (stage.pixels.is_masked() || stage.pixels.pattern.channels != 1) return stage(run);
+    return with_pixel(stage.pixels.pattern.type, [&](auto /*pixel*/) { return stage(run); });
+  }
+  void finish(int picture, const Total& total) const { general.finish(picture, total); }
+
+  summary::Stage general;
+};
+
+struct SummaryRunner {
+  static void total(const Shape& shape, const summary::Stage& stage) {
+    StageRunner().total(shape, SummaryStage{stage});
+  }
+};
 
 struct Pattern : Scoring {
   explicit Pattern(const Matching& job)
@@ -15,13 +36,13 @@ struct Pattern : Scoring {
         width(job.width()),
         height(job.height()),
         channels(job.channels()),
-        taps(job.pattern.shape.samples()) {
-    summarise(StageRunner(), TemplatePixels::of(job.pattern, job.mask), taps.data(), &summary);
+        taps(1, job.pattern.shape.samples(), Contents::unset) {
+    summarise(SummaryRunner(), TemplatePixels::of(job.pattern, job.mask), taps[0], &summary);
   }
 
   /// Taps that the mask drops are NaN.
   const double* row(int channel, int y) const {
-    return &taps[(std::int64_t{channel} * height + y) * width];
+    return taps[0] + (std::int64_t{channel} * height + y) * width;
   }
   bool keeps(int x, int y) const { return !std::isnan(row(0, y)[x]); }
 
@@ -32,7 +53,7 @@ struct Pattern : Scoring {
   int width;
   int height;
   int channels;
-  std::vector<double> taps;
+  Rows<double> taps;
 };
 
 }  // namespace pixkern::cpu
