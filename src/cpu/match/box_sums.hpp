@@ -1,8 +1,9 @@
-// Exact sums over a box that slides down a plane of whole numbers.
+// Exact sums over a box that slides down a plane of bytes.
 #pragma once
 
 #include <cstdint>
 
+#include "cpu/match/kernels.hpp"
 #include "cpu/tiles.hpp"
 
 namespace pixkern::cpu {
@@ -19,12 +20,18 @@ struct PlaneView {
   std::ptrdiff_t pitch;
 };
 
-template <class Value>
+enum class Summand { value, square };
+
 class BoxSums {
  public:
   /// For rows of `count` boxes, from the top of the plane.
-  BoxSums(PlaneView<Value> plane, int width, int height, int count)
-      : plane_(plane), width_(width), height_(height), samples_(count + width - 1) {
+  BoxSums(PlaneView<std::uint8_t> plane, int width, int height, int count,
+          Summand summand = Summand::value)
+      : plane_(plane),
+        summand_(summand),
+        width_(width),
+        height_(height),
+        samples_(count + width - 1) {
     for (int y = 0; y < height - 1; ++y) slide_down(plane_.row(y), nullptr);
   }
 
@@ -37,12 +44,16 @@ class BoxSums {
   }
 
  private:
-  void slide_down(const Value* entering, const Value* leaving) {
-    kernels_.running.slide_down(plane_.kType, entering, leaving, samples_, columns_);
+  void slide_down(const std::uint8_t* entering, const std::uint8_t* leaving) {
+    summand_ == Summand::square
+        ? slide_squares_(entering, leaving, samples_, columns_)
+        : kernels_.running.slide_down(PixelType::uint8, entering, leaving, samples_, columns_);
   }
 
   const RowKernels& kernels_ = row_kernels();
-  PlaneView<Value> plane_;
+  const decltype(ByteKernels::slide_squares) slide_squares_ = match_kernels().bytes.slide_squares;
+  PlaneView<std::uint8_t> plane_;
+  Summand summand_;
   int width_;
   int height_;
   int samples_;

@@ -18,20 +18,51 @@ HWY_BEFORE_NAMESPACE();
 namespace pixkern::cpu::HWY_NAMESPACE {
 namespace {
 
-void add_shares(ByteChannel channel, ByteRow row, int count, bool is_first,
-                double* HWY_RESTRICT numerators, double* HWY_RESTRICT energies) {
-  for (int x = 0; x < count; ++x) {
-    const auto numerator = channel.numerator<double>(row.cross[x], row.sums[x], row.squares[x]);
-    const auto energy = channel.energy<double>(row.sums[x], row.squares[x]);
-    numerators[x] = is_first ? numerator : numerators[x] + numerator;
-    energies[x] = is_first ? energy : energies[x] + energy;
-  }
+void slide_squares(const std::uint8_t* entering, const std::uint8_t* leaving, int count,
+                   std::int32_t* HWY_RESTRICT sums) {
+  const auto square = [](std::uint8_t value) { return static_cast<std::uint16_t>(value * value); };
+  for (int x = 0; x < count; ++x)
+    sums[x] += square(entering[x]) - (leaving == nullptr ? 0 : square(leaving[x]));
 }
 
-void score_bytes(ByteScorer scorer, const double* numerators, const double* energies, int count,
-                 float* HWY_RESTRICT scores) {
-  for (int x = 0; x < count; ++x)
-    scores[x] = scorer(static_cast<float>(numerators[x]), static_cast<float>(energies[x]));
+/// Calls `take(x, numerator, energy)` with the totals that include this channel.
+HWY_INLINE void with_shares(ByteChannel channel, ByteRow row, ByteTotals totals, int count,
+                            auto take) {
+  const auto run = [=](auto total) {
+    for (int x = 0; x < count; ++x) {
+      const auto numerator = channel.numerator<double>(row.cross[x], row.sums[x], row.squares[x]);
+      const auto energy = channel.energy<double>(row.sums[x], row.squares[x]);
+      take(x, total(totals.numerators + x, numerator), total(totals.energies + x, energy));
+    }
+  };
+  totals.is_empty ? run([](const double* /*earlier*/, double share) { return share; })
+                  : run([](const double* earlier, double share) { return *earlier + share; });
+}
+
+HWY_FLATTEN void add_shares(ByteChannel channel, ByteRow row, ByteTotals totals, int count) {
+  with_shares(channel, row, totals, count, [=](int x, double numerator, double energy) {
+    totals.numerators[x] = numerator;
+    totals.energies[x] = energy;
+  });
+}
+
+HWY_FLATTEN void score_bytes(ByteChannel channel, ByteRow row, ByteTotals totals, ByteScorer scorer,
+                             int count, float* HWY_RESTRICT scores) {
+  with_shares(channel, row, totals, count, [=](int x, double numerator, double energy) {
+    scores[x] = scorer(static_cast<float>(numerator), static_cast<float>(energy));
+  });
+}
+
+void score_small_grey(ByteChannel channel, ByteRow row, ByteScorer scorer, int count,
+                      float* HWY_RESTRICT scores) {
+  const auto narrow = [](std::uint32_t total) {
+    return static_cast<float>(static_cast<std::int32_t>(total));
+  };
+  for (int x = 0; x < count; ++x) {
+    scores[x] =
+        scorer(narrow(channel.numerator<std::uint32_t>(row.cross[x], row.sums[x], row.squares[x])),
+               narrow(channel.energy<std::uint32_t>(row.sums[x], row.squares[x])));
+  }
 }
 
 /// A loop becomes vector code only where its score is a constant.
@@ -95,7 +126,7 @@ int score_shared(const Scoring& scoring, int channels, const SharedRow& row, int
 }
 
 MatchKernels all_match_kernels() {
-  return {{add_shares, score_bytes},
+  return {{slide_squares, add_shares, score_bytes, score_small_grey},
           {add_windows<false>, add_window<false>, score_lanes},
           {add_windows<true>, add_window<true>, score_lanes},
           {census,

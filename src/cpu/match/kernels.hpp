@@ -29,12 +29,25 @@ struct ByteRow {
   const std::int32_t* squares;
 };
 
+/// The shares of a row's earlier channels.
+struct ByteTotals {
+  double* numerators;
+  double* energies;
+  /// Whether there are none, whatever the rows hold.
+  bool is_empty;
+};
+
 struct ByteKernels {
-  /// The first channel's shares replace the totals.
-  void (*add_shares)(ByteChannel channel, ByteRow row, int count, bool is_first, double* numerators,
-                     double* energies);
-  void (*score)(ByteScorer scorer, const double* numerators, const double* energies, int count,
+  /// sums[x] += entering[x]^2 - leaving[x]^2; `leaving` may be null.
+  void (*slide_squares)(const std::uint8_t* entering, const std::uint8_t* leaving, int count,
+                        std::int32_t* sums);
+  void (*add_shares)(ByteChannel channel, ByteRow row, ByteTotals totals, int count);
+  /// Takes the last channel.
+  void (*score)(ByteChannel channel, ByteRow row, ByteTotals totals, ByteScorer scorer, int count,
                 float* scores);
+  /// The same for a lone channel whose totals fit in an int32, though their terms may wrap.
+  void (*score_small_grey)(ByteChannel channel, ByteRow row, ByteScorer scorer, int count,
+                           float* scores);
 };
 
 /// DirectSums side by side.

@@ -60,8 +60,8 @@ class MomentRows {
   Rows<double> rows_;
   /// Stand-ins for counts of breaks and of wild samples.
   Rows<std::int32_t> counts_;
-  std::optional<BoxSums<std::uint8_t>> breaks_;
-  std::optional<BoxSums<std::uint8_t>> wilds_;
+  std::optional<BoxSums> breaks_;
+  std::optional<BoxSums> wilds_;
   SharedRow row_ = {};
 };
 

@@ -71,7 +71,7 @@ class ProductSums {
 
 /// A plane's sums under each window.
 template <class Value>
-using WindowSums = std::variant<BoxSums<Value>, ProductSums<Value>>;
+using WindowSums = std::variant<BoxSums, ProductSums<Value>>;
 
 struct ChannelSums {
   ByteRow next(std::span<const Upcoming> upcoming) {
@@ -88,11 +88,9 @@ class PackedMatcher {
  public:
   PackedMatcher(const Matching& job, const Pattern& pattern, const BytePlan& plan, int across,
                 int down)
-      : pattern_(pattern),
-        plan_(plan),
-        patch_(job, across, down),
-        squares_(job, across, down),
-        totals_(2, across) {}
+      : pattern_(pattern), plan_(plan), patch_(job, across, down), totals_(2, across) {
+    if (plan.masked_squares) squares_.emplace(job, across, down);
+  }
 
   void run(const Tile& tile) {
     patch_.load(tile);
@@ -102,41 +100,58 @@ class PackedMatcher {
     const ByteScorer scorer(pattern_.score, static_cast<int>(pattern_.summary.count),
                             static_cast<float>(plan_.energy));
     for (int y = 0; y < tile.rows; ++y) {
-      const std::array outputs = {patch_.upcoming_scores(y), patch_.upcoming_scores(y + 1)};
-      for (int channel = 0; channel < pattern_.channels; ++channel) {
-        kernels_.add_shares(plan_.channels[channel], all[channel].next(outputs), tile.samples,
-                            channel == 0, totals_[0], totals_[1]);
-      }
-      kernels_.score(scorer, totals_[0], totals_[1], tile.samples, patch_.scores(y));
+      // The next patch's samples are fetched too.
+      const int below = tile.rows + pattern_.height - 1 + y;
+      const std::array upcoming = {patch_.upcoming_scores(y), patch_.upcoming_scores(y + 1),
+                                   patch_.upcoming_samples(below),
+                                   patch_.upcoming_samples(below + 1)};
+      const int last = pattern_.channels - 1;
+      const auto totals = [&](int channel) {
+        return ByteTotals{totals_[0], totals_[1], channel == 0};
+      };
+      for (int channel = 0; channel < last; ++channel)
+        kernels_.add_shares(plan_.channels[channel], all[channel].next(upcoming), totals(channel),
+                            tile.samples);
+      const ByteRow row = all[last].next(upcoming);
+      is_small_grey() ? kernels_.score_small_grey(plan_.channels[last], row, scorer, tile.samples,
+                                                  patch_.scores(y))
+                      : kernels_.score(plan_.channels[last], row, totals(last), scorer,
+                                       tile.samples, patch_.scores(y));
     }
   }
 
  private:
-  template <class Value>
-  WindowSums<Value> window_sums(PlaneView<Value> plane,
-                                const std::optional<RowPlan<Packed>>& mask) const {
-    const int count = patch_.windows().samples;
-    if (mask) return ProductSums(plane, *mask, pattern_.width, count);
-    return BoxSums(plane, pattern_.width, pattern_.height, count);
+  bool is_small_grey() const {
+    // Centred totals reach (127.5 count)^2. The others fit in any job that takes bytes.
+    constexpr int kMostCentredTaps = 363;
+    return pattern_.channels == 1 &&
+           (!is_centred(pattern_.score) || pattern_.summary.count <= kMostCentredTaps);
   }
 
   ChannelSums sums_of(int channel) const {
+    const int width = pattern_.width;
+    const int count = patch_.windows().samples;
+    const PlaneView<std::uint8_t> samples = {patch_.row(channel, 0), patch_.pitch()};
+    ProductSums cross(samples, plan_.products[channel], width, count);
+    if (!squares_ || !plan_.masked_sums || !plan_.masked_squares) {
+      return {std::move(cross), BoxSums(samples, width, pattern_.height, count),
+              BoxSums(samples, width, pattern_.height, count, Summand::square)};
+    }
     for (int y = 0; y < patch_.height(); ++y) {
       std::transform(patch_.row(channel, y), patch_.row(channel, y) + patch_.width(),
-                     squares_.row(channel, y), [](int sample) { return sample * sample; });
+                     squares_->row(channel, y), [](int sample) { return sample * sample; });
     }
-    const PlaneView<std::uint8_t> samples = {patch_.row(channel, 0), patch_.pitch()};
-    const PlaneView<std::uint16_t> squares = {squares_.row(channel, 0), squares_.pitch()};
-    return {{samples, plan_.products[channel], pattern_.width, patch_.windows().samples},
-            window_sums(samples, plan_.masked_sums),
-            window_sums(squares, plan_.masked_squares)};
+    const PlaneView<std::uint16_t> squares = {squares_->row(channel, 0), squares_->pitch()};
+    return {std::move(cross), ProductSums(samples, *plan_.masked_sums, width, count),
+            ProductSums(squares, *plan_.masked_squares, width, count)};
   }
 
   const Pattern& pattern_;
   const BytePlan& plan_;
   const ByteKernels kernels_ = match_kernels().bytes;
   Patch<std::uint8_t> patch_;
-  Patch<std::uint16_t> squares_;
+  /// Only under a mask.
+  std::optional<Patch<std::uint16_t>> squares_;
   /// The numerators and the energies.
   Rows<double> totals_;
 };
