@@ -10,6 +10,8 @@
 namespace pixkern::cpu {
 namespace {
 
+constexpr double kCachedPoints = 1 << 16;
+
 /// From the first length that holds the taps to the first that holds all the outputs, or beside
 /// which the overlap is small. They are 4 or 5 times a power of two: FFTW estimates badly with a 3.
 std::vector<FftAxis> cuts(int taps, std::int64_t outputs, int tiles_at_once) {
@@ -25,7 +27,6 @@ std::vector<FftAxis> cuts(int taps, std::int64_t outputs, int tiles_at_once) {
 
 /// Fitted to `pixkern_bench --methods`. The terms are for a point on its way there or back.
 double cost(const FftTiling& tiling, const Shape& output, const FftNeeds& needs) {
-  constexpr double kCachedPoints = 1 << 16;
   constexpr double kLineCost = 1500;
   const FftAxis& x = tiling.x;
   const FftAxis& y = tiling.y;
@@ -38,8 +39,7 @@ double cost(const FftTiling& tiling, const Shape& output, const FftNeeds& needs)
   const double rows = 2.0 * y.outputs + tiling.down * (y.piece_taps - 1.0);
   const double strip = x.length * (rows * along_row + 2.0 * tiling.down * y.length * down_column);
   // Each call clears its planes, and some make the spectrum.
-  const double call = 4e5 + 0.5 * tiling.points() * (along_row + down_column) +
-                      needs.scratch_cost * std::max(tiling.points() - kCachedPoints, 0.0);
+  const double call = 4e5 + 0.5 * tiling.points() * (along_row + down_column);
   return (tiling.across * strip * output.channels * static_cast<double>(output.batch) + call) /
          static_cast<double>(output.samples());
 }
@@ -58,12 +58,17 @@ FftChoice choose_tiles(int taps_across, int taps_down, const Shape& output, cons
   const std::vector<FftAxis> across = cuts(taps_across, output.width, 2);
   const std::vector<FftAxis> down = cuts(taps_down, output.height, 1);
   FftChoice best = {{across.front(), down.front(), output}, INFINITY};
+  double least = INFINITY;
   for (const FftAxis& x : across) {
     for (const FftAxis& y : down) {
       if (1.0 * x.length * y.length > kMostPoints) break;
       const FftTiling tiling(x, y, output);
       const double steps = cost(tiling, output, needs);
-      if (steps < best.cost) best = {tiling, steps};
+      const double scratch = needs.scratch_cost * std::max(tiling.points() - kCachedPoints, 0.0);
+      const double weighed = steps + scratch / static_cast<double>(output.samples());
+      if (weighed >= least) continue;
+      least = weighed;
+      best = {tiling, steps};
     }
   }
   return best;

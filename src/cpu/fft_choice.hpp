@@ -16,7 +16,8 @@ struct FftChoice {
 
 struct FftNeeds {
   bool takes_doubles;
-  /// For each point of a large tile, what a call spends on memory beside the tile's own.
+  /// Weighs against each point of a large tile, for memory beside the tile's own. It steers the
+  /// choice, but would overstate the cost.
   double scratch_cost = 0;
 };
 
