@@ -17,6 +17,12 @@
 namespace pixkern::cpu {
 namespace {
 
+/// Whether its rows may do without a verdict for each window.
+bool may_score_plainly(const Pattern& pattern) {
+  return pattern.score == Score::zncc && pattern.whole.pixels && !pattern.has_holes() &&
+         pattern.scorer().is_defined();
+}
+
 /// What all tiles share.
 struct FftPlan {
   FftPlan(const Pattern& pattern, const FftTiling& tiling, double steps_per_window)
@@ -49,9 +55,11 @@ class TileMatcher {
     samples_.load(
         {tile.image, tile.x, tile.y, columns_of(tiling_.x, tile), tiling_.y.outputs_from(tile.y)});
     // Under a mask most of the transforms take doubles anyway.
-    if (masked_ || !score(floats_, plan_.floats, Pass::trial))
+    if (masked_ || is_too_quiet_for_floats() || !score(floats_, plan_.floats, Pass::trial))
       score(doubles_, plan_.doubles, Pass::whole);
     list_doubts();
+    if (doubts_.empty()) return;
+    samples_.fill_patch();
     constexpr int kMostMisses = 3;
     for (int misses = 0; misses < kMostMisses && std::ssize(doubts_) > plan_.most_doubts;) {
       const std::int64_t before = std::ssize(doubts_);
@@ -69,6 +77,32 @@ class TileMatcher {
     whole,   // Of all windows.
     doubts,  // Of those in doubt, after the samples have been narrowed.
   };
+
+  /// A bound on the square of a correlation's error, as SharedSums takes it.
+  template <class Real>
+  double noise() const {
+    const double largest_error = transform_error<Real>(pattern_.summary.count) * samples_.peak;
+    return largest_error * largest_error * pattern_.channels;
+  }
+
+  /// Foretells the trial from a grid of windows. A wrong guess costs only time.
+  bool is_too_quiet_for_floats() const {
+    constexpr int kSpacing = 32;
+    const Scorer scorer = pattern_.scorer();
+    const Tile& windows = samples_.patch.windows();
+    // The quietest windows lie between those on the grid.
+    const double float_noise = 1.25 * noise<float>();
+    std::int64_t doubts = 0;
+    for (int y = kSpacing / 2; y < windows.rows; y += kSpacing) {
+      for (int x = kSpacing / 2; x < windows.samples; x += kSpacing) {
+        SharedSums<kMaxChannels> window = samples_.sketch(x, y);
+        window.noise = float_noise;
+        if (!scorer(window).is_trusted) doubts += std::int64_t{kSpacing} * kSpacing;
+        if (doubts > plan_.most_doubts) return true;
+      }
+    }
+    return false;
+  }
 
   /// Returns whether the doubts that remain are few.
   template <class Real>
@@ -106,7 +140,6 @@ class TileMatcher {
   template <class Real>
   void score_band(const Correlator<Real>& products, Pass pass, int thread, int top, int end) {
     const int count = samples_.patch.windows().samples;
-    const double largest_error = transform_error<Real>(pattern_.summary.count) * samples_.peak;
     MomentRows moments(pattern_, tiling_, samples_, masked_ ? &*masked_ : nullptr, thread, top);
     const Rows<double> cross(1, 2 * tiling_.x.step);
     std::vector<float> fresh(pass == Pass::doubts ? count : 0);
@@ -115,14 +148,35 @@ class TileMatcher {
       products.read(thread, y, cross[0]);
       SharedRow row = moments.next();
       row.cross = cross[0];
-      row.noise = largest_error * largest_error * pattern_.channels;
+      row.noise = noise<Real>();
       row.wild_score = pass == Pass::doubts ? kDoubt : NAN;
       float* scores = samples_.patch.scores(y);
+      if (pass != Pass::doubts && try_plainly(row, scores)) continue;
       doubt_count_ += kernels_.score(pattern_, pattern_.channels, row, count,
                                      fresh.empty() ? scores : fresh.data());
       std::transform(fresh.begin(), fresh.end(), scores, scores,
                      [](float next, float score) { return is_doubt(score) ? next : score; });
     }
+  }
+
+  /// Most rows of whole pixels need no verdict for each window: if the Scorer trusts the quietest,
+  /// it trusts the rest. Returns whether the scores stand.
+  bool try_plainly(const SharedRow& row, float* scores) const {
+    // A perfect match is held to more.
+    constexpr float kImperfect = 0.999F;
+    if (!may_score_plainly(pattern_) || !samples_.has_exact_sums()) return false;
+    const auto kernel =
+        pattern_.channels == 1 ? kernels_.score_grey_plainly : kernels_.score_plainly;
+    const Extremes extremes =
+        kernel(pattern_.summary, row, samples_.patch.windows().samples, scores);
+    // Its spread is what is left of squares that may be far larger, after a few roundings.
+    const SharedSums<1> quietest = {.pivots = {},
+                                    .sums = {},
+                                    .squares = extremes.least_spread,
+                                    .error = 0x1p-49 * samples_.largest_squares(),
+                                    .cross = 0,
+                                    .noise = row.noise};
+    return extremes.highest_score < kImperfect && pattern_.scorer()(quietest).is_trusted;
   }
 
   void list_doubts() {
@@ -181,7 +235,9 @@ FftChoice choose_tiles(const Matching& job, const Pattern& pattern) {
   // Each channel goes forward, and their sum comes back. A mask adds a round trip for each moment.
   const int channels = pattern.channels;
   const double round_trips = (channels + 1) * (pattern.has_holes() ? 1.5 : 0.5);
-  choice.cost = 100 + 60 * channels + choice.cost * round_trips * steps_per_fft_cost();
+  const double scoring = may_score_plainly(pattern) ? 40 : 100;
+  const double moments = job.input.type == PixelType::uint8 ? 35 : 60;
+  choice.cost = scoring + moments * channels + choice.cost * round_trips * steps_per_fft_cost();
   return choice;
 }
 

@@ -7,6 +7,8 @@
 
 #include "cpu/match/kernels.hpp"
 
+#include <cfloat>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/match/kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -125,17 +127,50 @@ int score_shared(const Scoring& scoring, int channels, const SharedRow& row, int
              : run_for<Shared<kMaxChannels>::Loop>(scoring.score, scoring, row, count, scores);
 }
 
+template <int kChannels>
+HWY_FLATTEN Extremes score_plainly(const TemplateSummary& pattern, const SharedRow& shared,
+                                   int count, float* HWY_RESTRICT scores) {
+  const SharedRow row = shared;
+  const Normaliser<float> normaliser(Score::zncc, 1);
+  const double inverse_count = pattern.inverse_count;
+  const double factor = inverse_root(pattern.spread);
+  // Positive floats order as their bits do, and the compiler will reorder a search among those.
+  auto least = std::bit_cast<std::int32_t>(FLT_MAX);
+  std::int32_t highest = 0;
+  for (int x = 0; x < count; ++x) {
+    double wide_spread = row.squares[x];
+    for (int channel = 0; channel < kChannels; ++channel)
+      wide_spread -= row.sums[channel][x] * row.sums[channel][x] * inverse_count;
+    const auto spread = static_cast<float>(wide_spread);
+    const auto cross = static_cast<float>(factor * row.cross[x]);
+    // Whole pixels that are not all equal have a spread of at least a half.
+    const bool is_flat = spread < 0.25F;
+    const float score = normaliser(is_flat ? 0 : cross, spread);
+    scores[x] = score;
+    const auto spread_bits = std::bit_cast<std::int32_t>(is_flat ? FLT_MAX : spread);
+    const auto score_bits = std::bit_cast<std::int32_t>(score);
+    least = spread_bits < least ? spread_bits : least;
+    highest = score_bits > highest ? score_bits : highest;
+  }
+  return {std::bit_cast<float>(least), std::bit_cast<float>(highest)};
+}
+
 MatchKernels all_match_kernels() {
   return {{slide_squares, add_shares, score_bytes, score_small_grey},
           {add_windows<false>, add_window<false>, score_lanes},
           {add_windows<true>, add_window<true>, score_lanes},
           {census,
+           census_of_bytes,
            mark_wilds,
            mark_breaks,
            slide_moments_down,
+           slide_bytes_down,
            slide_moments_along,
            score_shared,
-           {{centre<float>, split_parts<float>}, {centre<double>, split_parts<double>}}}};
+           score_plainly<1>,
+           score_plainly<kMaxChannels>,
+           {{centre<float>, centre_bytes<float>, split_parts<float>},
+            {centre<double>, centre_bytes<double>, split_parts<double>}}}};
 }
 
 }  // namespace

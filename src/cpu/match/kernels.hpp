@@ -132,10 +132,18 @@ struct SharedRow {
   float wild_score;
 };
 
+/// Of a row of windows.
+struct Extremes {
+  /// Among those that are not flat.
+  float least_spread;
+  float highest_score;
+};
+
 /// Into and out of a transform, whose complex values hold two real tiles.
 template <class Real>
 struct TransformKernels {
   void (*centre)(const double* samples, Range range, double scale, int count, Real* out);
+  void (*centre_bytes)(const std::uint8_t* samples, int pivot, Real scale, int count, Real* out);
   void (*split)(const Real* values, double scale, int count, double* real_part,
                 double* imaginary_part);
 };
@@ -145,6 +153,7 @@ struct SharedKernels {
   static constexpr int kOverrun = 4;
 
   Census (*census)(const double* samples, Range limits, int count);
+  Census (*census_of_bytes)(const std::uint8_t* samples, int count);
   /// These two set marks to 1, and clear none. A break is a cell of 2x2 samples that are not all
   /// equal; its right column lies `step` from its left.
   void (*mark_wilds)(const double* samples, Range range, int count, std::uint8_t* marks);
@@ -154,11 +163,17 @@ struct SharedKernels {
   /// one.
   void (*slide_down)(const double* entering, const double* leaving, Range range, int count,
                      double* sums, double* squares);
+  void (*slide_bytes_down)(const std::uint8_t* entering, const std::uint8_t* leaving, int pivot,
+                           int count, double* sums, double* squares);
   /// out[x] sums the `width` values up to x. They follow `width` + kOverrun zeros.
   void (*slide_along)(const double* values, int width, int count, double* out);
   /// Returns the doubts.
   int (*score)(const Scoring& scoring, int channels, const SharedRow& row, int count,
                float* scores);
+  /// zncc in floats, from exact moments and with no verdicts. The second takes any channels.
+  Extremes (*score_grey_plainly)(const TemplateSummary& pattern, const SharedRow& row, int count,
+                                 float* scores);
+  decltype(score_grey_plainly) score_plainly;
   std::tuple<TransformKernels<float>, TransformKernels<double>> transforms;
 };
 

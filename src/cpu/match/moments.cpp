@@ -19,13 +19,10 @@ void MaskedMoments::correlate(const TileSamples& samples) {
     run(sums[channel],
         [&](int /*thread*/, int y, double* out) { samples.centre(channel, y, 1, out); });
   }
-  const auto add_squares = match_kernels().shared.slide_down;
   run(sums.back(), [&](int thread, int y, double* out) {
     std::fill_n(out, width, 0);
-    for (int channel = 0; channel < pattern_.channels; ++channel) {
-      add_squares(patch.row(channel, y), nullptr, samples.ranges[channel], width, spare_[thread],
-                  out);
-    }
+    for (int channel = 0; channel < pattern_.channels; ++channel)
+      samples.slide_down(channel, y, std::nullopt, spare_[thread], out);
   });
   if (const auto marks = samples.wilds(0)) {
     run(wilds ? *wilds : wilds.emplace(mask_, threads_), [&](int /*thread*/, int y, double* out) {
@@ -94,12 +91,8 @@ double MomentRows::error() const {
 }
 
 void MomentRows::slide_down(int entering, std::optional<int> leaving) {
-  const Patch<double>& patch = samples_.patch;
-  for (int channel = 0; channel < pattern_.channels; ++channel) {
-    kernels_.slide_down(patch.row(channel, entering),
-                        leaving ? patch.row(channel, *leaving) : nullptr, samples_.ranges[channel],
-                        patch.width(), columns(channel), columns(pattern_.channels));
-  }
+  for (int channel = 0; channel < pattern_.channels; ++channel)
+    samples_.slide_down(channel, entering, leaving, columns(channel), columns(pattern_.channels));
 }
 
 void MomentRows::slide() {

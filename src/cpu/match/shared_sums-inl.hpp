@@ -37,6 +37,17 @@ inline Census census(const double* samples, Range limits, int count) {
   return total;
 }
 
+inline Census census_of_bytes(const std::uint8_t* samples, int count) {
+  std::uint8_t lowest = UINT8_MAX;
+  std::uint8_t highest = 0;
+  for (int x = 0; x < count; ++x) {
+    const std::uint8_t sample = samples[x];
+    lowest = sample < lowest ? sample : lowest;
+    highest = sample > highest ? sample : highest;
+  }
+  return {{1.0 * lowest, 1.0 * highest}};
+}
+
 inline void mark_wilds(const double* samples, Range range, int count,
                        std::uint8_t* HWY_RESTRICT marks) {
   for (int x = 0; x < count; ++x) marks[x] |= range.holds(samples[x]) ? 0 : 1;
@@ -57,6 +68,17 @@ inline void slide_moments_down(const double* entering, const double* leaving, Ra
     const double lost = leaving == nullptr ? 0 : range.centred(leaving[x]);
     sums[x] += gained - lost;
     squares[x] += gained * gained - lost * lost;
+  }
+}
+
+inline void slide_bytes_down(const std::uint8_t* entering, const std::uint8_t* leaving, int pivot,
+                             int count, double* HWY_RESTRICT sums, double* HWY_RESTRICT squares) {
+  for (int x = 0; x < count; ++x) {
+    const auto gained = static_cast<std::int16_t>(entering[x] - pivot);
+    const auto lost = static_cast<std::int16_t>(leaving == nullptr ? 0 : leaving[x] - pivot);
+    sums[x] += static_cast<std::int16_t>(gained - lost);
+    // The pivot is the middle of their range, so a square fits in 16 bits.
+    squares[x] += static_cast<std::int16_t>(gained * gained - lost * lost);
   }
 }
 
@@ -85,6 +107,12 @@ inline void slide_moments_along(const double* values, int width, int count, doub
 template <class Real>
 void centre(const double* samples, Range range, double scale, int count, Real* HWY_RESTRICT out) {
   for (int x = 0; x < count; ++x) out[x] = static_cast<Real>(scale * range.centred(samples[x]));
+}
+
+template <class Real>
+void centre_bytes(const std::uint8_t* samples, int pivot, Real scale, int count,
+                  Real* HWY_RESTRICT out) {
+  for (int x = 0; x < count; ++x) out[x] = scale * static_cast<Real>(samples[x] - pivot);
 }
 
 template <class Real>

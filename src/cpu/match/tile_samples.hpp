@@ -22,16 +22,31 @@ class TileSamples {
 
   /// All finite samples are then tame.
   void load(const Tile& tile);
-  /// Only those within the limits are.
+  /// Only those within the limits are. It needs the patch.
   void narrow(const Ranges& limits);
+  /// Bytes are kept as they are, since they then stay in cache. The patch has only its shape until
+  /// this is called.
+  void fill_patch();
 
   /// Writes a row of centred samples, in multiples of `unit`.
   template <class Real>
   void centre(int channel, int y, double unit, Real* out) const {
-    std::get<TransformKernels<Real>>(kernels_.transforms)
-        .centre(patch.row(channel, y), ranges[channel], 1 / unit, patch.width(), out);
+    const auto& kernels = std::get<TransformKernels<Real>>(kernels_.transforms);
+    reads_bytes_
+        ? kernels.centre_bytes(bytes_.row(channel, y), byte_pivot(channel),
+                               static_cast<Real>(1 / unit), patch.width(), out)
+        : kernels.centre(patch.row(channel, y), ranges[channel], 1 / unit, patch.width(), out);
   }
 
+  /// Adds a row of centred samples and their squares, and subtracts another.
+  void slide_down(int channel, int entering, std::optional<int> leaving, double* sums,
+                  double* squares) const;
+
+  /// A guess at a window's moments, from a few of its samples.
+  SharedSums<kMaxChannels> sketch(int x, int y) const;
+
+  /// A bound on a window's sum of centred squares.
+  double largest_squares() const { return pattern_.area() * pattern_.channels * peak * peak; }
   /// Whether sliding sums of them round nothing, and so tell which windows are flat.
   bool has_exact_sums() const;
 
@@ -59,6 +74,7 @@ class TileSamples {
     bool is_needed = false;
   };
 
+  int byte_pivot(int channel) const { return static_cast<int>(ranges[channel].pivot); }
   void take_census(const Ranges& limits, bool loads_rows);
   void mark(Marks& marks, int rows, auto mark_row);
 
@@ -66,6 +82,9 @@ class TileSamples {
   const FftTiling& tiling_;
   const int threads_;
   const SharedKernels kernels_ = match_kernels().shared;
+  const bool has_bytes_;
+  Patch<std::uint8_t> bytes_;
+  bool reads_bytes_ = false;
   Marks wilds_;
   Marks breaks_;
 };
