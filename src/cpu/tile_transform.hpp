@@ -75,7 +75,7 @@ void turn_back(const ComplexPlane<Real>& lines, int height, const ComplexPlane<R
   }
 }
 
-/// Each takes one line.
+/// Each takes one line, but for those that take a block of short columns where it lies.
 template <class Real>
 struct Transforms {
   explicit Transforms(const FftTiling& tiling) : width(tiling.x.length), height(tiling.y.length) {
@@ -88,6 +88,13 @@ struct Transforms {
     rows_inverse = plan(width, inverse);
     columns_forward = plan(height, forward);
     columns_inverse = plan(height, inverse);
+    // Up to here, vectors that run across the columns beat turning them first.
+    constexpr int kShortColumn = 256;
+    if (height > kShortColumn) return;
+    const Lines::Strides columns = {ComplexPlane<Real>::pitch_for(width), 1};
+    const Lines::Strides turned = {1, ComplexPlane<Real>::pitch_for(height)};
+    block_forward = ComplexFft<Real>::cached({height, kBlockLines, columns, turned, forward});
+    block_inverse = ComplexFft<Real>::cached({height, kBlockLines, turned, columns, inverse});
   }
 
   int width;
@@ -96,6 +103,9 @@ struct Transforms {
   std::shared_ptr<const ComplexFft<Real>> rows_inverse;
   std::shared_ptr<const ComplexFft<Real>> columns_forward;
   std::shared_ptr<const ComplexFft<Real>> columns_inverse;
+  /// Null for long columns.
+  std::shared_ptr<const ComplexFft<Real>> block_forward;
+  std::shared_ptr<const ComplexFft<Real>> block_inverse;
 };
 
 /// Conjugated, divided by the tile's points, and with a line for each column.
@@ -148,6 +158,26 @@ class ColumnStep {
   /// Correlates a block of each plane with its spectrum, and leaves their sum in the first.
   void run(std::span<const ComplexPlane<Real>> planes, std::span<const Spectrum<Real>> spectra,
            int x) const {
+    transforms_.block_forward ? run_short(planes, spectra, x) : run_long(planes, spectra, x);
+  }
+
+ private:
+  void run_short(std::span<const ComplexPlane<Real>> planes,
+                 std::span<const Spectrum<Real>> spectra, int x) const {
+    const int height = transforms_.height;
+    for (std::size_t i = 0; i < planes.size(); ++i) {
+      transforms_.block_forward->run(planes[i][0] + x, i == 0 ? lines_[0] : sums_[0]);
+      for (int line = 0; line < kBlockLines; ++line) {
+        const Real* factors = spectra[i].parts(x + line);
+        i == 0 ? kernels_.multiply(lines_.parts(line), factors, height)
+               : kernels_.add_products(sums_.parts(line), factors, height, lines_.parts(line));
+      }
+    }
+    transforms_.block_inverse->run(lines_[0], planes[0][0] + x);
+  }
+
+  void run_long(std::span<const ComplexPlane<Real>> planes, std::span<const Spectrum<Real>> spectra,
+                int x) const {
     const int height = transforms_.height;
     for (std::size_t i = 0; i < planes.size(); ++i) {
       turn(planes[i], x, height, lines_);
@@ -164,11 +194,10 @@ class ColumnStep {
     turn_back(lines_, height, planes[0], x);
   }
 
- private:
   const Transforms<Real>& transforms_;
   const FftKernels<Real> kernels_ = FftKernels<Real>::chosen();
   ComplexPlane<Real> lines_;
-  /// A spare line, and then one for each of those.
+  /// Under several planes, it has a line for each of those, and one to spare.
   ComplexPlane<Real> sums_;
 };
 
