@@ -13,12 +13,6 @@ namespace fs = std::filesystem;
 
 bool has_three_colours(const Image& picture) { return picture.shape().channels >= 3; }
 
-bool is_centred(Score score) { return score == Score::zcc || score == Score::zncc; }
-
-bool is_plain_sum(Score score) {
-  return score == Score::cc || score == Score::zcc || score == Score::ssd;
-}
-
 std::optional<ConstView> view_of(const std::optional<Image>& image) {
   return image ? std::optional(image->view()) : std::nullopt;
 }
@@ -66,7 +60,7 @@ Search::Search(const MatchRequest& request, const Image& picture)
   patterns.reserve(request.templates.size());
   for (const fs::path& file : request.templates) patterns.push_back(read(file));
   // Sums over one channel could not be ranked with sums over three.
-  if (is_plain_sum(options_.score) && has_three_colours(picture) &&
+  if (!is_normalised(options_.score) && has_three_colours(picture) &&
       std::ranges::any_of(patterns, has_three_colours))
     grey_form_ = Form::luma_thrice;
   for (std::size_t index = 0; index < patterns.size(); ++index) {

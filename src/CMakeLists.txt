@@ -44,6 +44,8 @@ if(PIXKERN_HAS_CUDA)
     cuda/match/byte_planes.cu cuda/match/direct.cu cuda/match/fft.cu cuda/match/match.cpp
     cuda/match/moments.cu cuda/match/packed.cu cuda/match/peaks.cu)
   target_link_libraries(pixkern_objects PRIVATE CUDA::cudart_static)
+  # Device code calls the public headers' constexpr functions.
+  target_compile_options(pixkern_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
   # Unrolled machine code shrinks by half.
   target_compile_options(pixkern_objects PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)
 else()

@@ -24,6 +24,10 @@ enum class Score {
 
 /// Whether lower scores are better.
 constexpr bool is_distance(Score score) { return score == Score::ssd || score == Score::nssd; }
+constexpr bool is_centred(Score score) { return score == Score::zcc || score == Score::zncc; }
+constexpr bool is_normalised(Score score) {
+  return score == Score::ncc || score == Score::zncc || score == Score::nssd;
+}
 
 struct MatchOptions {
   Score score = Score::zncc;

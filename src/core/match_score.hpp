@@ -13,16 +13,6 @@
 
 namespace pixkern {
 
-PIXKERN_PORTABLE constexpr bool is_centred(Score score) {
-  return score == Score::zcc || score == Score::zncc;
-}
-PIXKERN_PORTABLE constexpr bool is_normalised(Score score) {
-  return score == Score::ncc || score == Score::zncc || score == Score::nssd;
-}
-PIXKERN_PORTABLE constexpr bool subtracts(Score score) {
-  return score == Score::ssd || score == Score::nssd;
-}
-
 /// The last step, for one template. It has no branch, whatever the score.
 template <class Real>
 class Normaliser {
@@ -35,8 +25,8 @@ class Normaliser {
                     ? 1 / std::sqrt(template_energy)
                     : 0),
         unit_(is_normalised(score) ? 0 : unit),
-        highest_(is_normalised(score) && !subtracts(score) ? kHighestCorrelation : INFINITY),
-        lowest_(subtracts(score)       ? 0
+        highest_(is_normalised(score) && !is_distance(score) ? kHighestCorrelation : INFINITY),
+        lowest_(is_distance(score)     ? 0
                 : is_normalised(score) ? -1
                                        : -INFINITY) {}
 
@@ -74,7 +64,7 @@ struct ByteChannel {
       by_cross = energy_by_squares = count;
       by_sum = kOffset * count - sum;
       centring = -1;
-    } else if (subtracts(score)) {
+    } else if (is_distance(score)) {
       by_cross = -2;
       by_sum = -2 * kOffset;
       by_squares = 1;
@@ -105,21 +95,25 @@ struct ByteChannel {
 };
 
 /// Takes the totals of such shares.
-class ByteScorer : public Normaliser<float> {
+class ByteScorer {
  public:
   PIXKERN_PORTABLE ByteScorer(Score score, int count, float template_energy)
-      : Normaliser(score, template_energy,
-                   score == Score::zcc && count > 0 ? 1 / static_cast<float>(count) : 1),
-        of_copy_(is_normalised(score) && !subtracts(score) && is_defined ? template_energy : NAN) {}
+      : normaliser_(score, template_energy,
+                    score == Score::zcc && count > 0 ? 1 / static_cast<float>(count) : 1),
+        of_copy_(is_normalised(score) && !is_distance(score) && is_defined() ? template_energy
+                                                                             : NAN) {}
+
+  PIXKERN_PORTABLE bool is_defined() const { return normaliser_.is_defined; }
 
   PIXKERN_PORTABLE float operator()(float numerator, float energy) const {
-    const float score = Normaliser::operator()(numerator, energy);
+    const float score = normaliser_(numerator, energy);
     const bool has_its_numerator = numerator == of_copy_;
     const bool has_its_energy = energy == of_copy_;
     return has_its_numerator && has_its_energy ? 1 : score;
   }
 
  private:
+  Normaliser<float> normaliser_;
   /// Both terms of a window that scores 1.
   float of_copy_;
 };
@@ -152,6 +146,12 @@ template <class Real>
 PIXKERN_PORTABLE double transform_error(double taps) {
   constexpr double kTapsOfNoise = 6;
   return (sizeof(Real) == 4 ? 0x1p-20 : 0x1p-49) * std::sqrt(taps + kTapsOfNoise);
+}
+
+/// The same for a spread that comes from such correlations with a mask. A pixel's squares add up to
+/// at most `largest_square`, and twice as much error again comes through the means.
+PIXKERN_PORTABLE double masked_spread_error(double count, double largest_square) {
+  return 3 * transform_error<double>(count) * std::sqrt(count) * largest_square;
 }
 
 /// Sums that a window has shared with others. Channels past the last hold zeros.
@@ -242,7 +242,8 @@ class Scorer {
     Terms terms = {cross, spread};
     if (!is_centred(score_)) terms = with_means(window, terms, has_whole_means);
     // `variance` bounds the square of an uncentred numerator's error.
-    const double doubt = subtracts(score_) ? error + kRounding * (spread + pattern_.spread) : error;
+    const double doubt =
+        is_distance(score_) ? error + kRounding * (spread + pattern_.spread) : error;
     const double variance = 4 * (doubt * doubt + 4 * noise * pattern_.spread);
     const bool is_exact = !is_centred(score_) && variance < exact_variance_;
     if (is_exact) terms.numerator = std::rint(terms.numerator);
@@ -252,13 +253,13 @@ class Scorer {
     const bool may_be_perfect =
         terms.numerator * std::abs(terms.numerator) > (1 - 4 * kShare) * energy_ * terms.energy;
     const double share =
-        is_normalised(score_) && !subtracts(score_) && may_be_perfect ? 0x1p-27 : kShare;
+        is_normalised(score_) && !is_distance(score_) && may_be_perfect ? 0x1p-27 : kShare;
     const double allowed = share * terms.energy;
-    const bool knows_energy = error <= allowed + (subtracts(score_) ? 0 : void_energy_);
+    const bool knows_energy = error <= allowed + (is_distance(score_) ? 0 : void_energy_);
     const bool knows_cross = noise <= share * allowed + void_energy_;
     const bool is_close = variance <= square(kShare * terms.numerator);
     const bool knows_distance = is_exact || is_close;
-    const bool knows_numerator = subtracts(score_) ? knows_distance : knows_cross;
+    const bool knows_numerator = is_distance(score_) ? knows_distance : knows_cross;
     const bool is_known = knows_numerator && (score_ == Score::ssd || knows_energy);
     const bool is_bounded = window.error < INFINITY;
     const bool is_sure = is_known && is_bounded;
@@ -293,17 +294,18 @@ class Scorer {
       const double level = has_whole_means ? mean : window.pivots[channel];
       const double gap = (level - pattern_.pivots[channel]) +
                          ((has_whole_means ? 0 : rough) - pattern_.residuals[channel]);
-      means.numerator += subtracts(score_) ? gap * gap : mean * pattern_.mean(channel);
+      means.numerator += is_distance(score_) ? gap * gap : mean * pattern_.mean(channel);
       means.energy += mean * mean;
     }
-    const double rest = subtracts(score_) ? centred.energy + pattern_.spread - 2 * centred.numerator
-                                          : centred.numerator;
+    const double rest = is_distance(score_)
+                            ? centred.energy + pattern_.spread - 2 * centred.numerator
+                            : centred.numerator;
     return {rest + pattern_.count * means.numerator,
             centred.energy + pattern_.count * means.energy};
   }
 
   PIXKERN_PORTABLE float finish(double numerator, double energy, double squares) const {
-    const bool is_void = !subtracts(score_) && energy <= void_energy_;
+    const bool is_void = !is_distance(score_) && energy <= void_energy_;
     const float score = normaliser_(is_void ? 0 : numerator, energy);
     return squares + energy_ < INFINITY ? score : NAN;
   }

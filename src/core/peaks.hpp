@@ -11,7 +11,7 @@ namespace pixkern {
 
 /// Higher is better. It is never -0, so that its bits order it.
 PIXKERN_PORTABLE float merit_of(Score score, float value) {
-  return subtracts(score) ? 0 - value : 0 + value;
+  return is_distance(score) ? 0 - value : 0 + value;
 }
 
 struct alignas(16) Peak {

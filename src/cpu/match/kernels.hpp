@@ -178,7 +178,7 @@ struct SharedKernels {
 };
 
 struct MatchKernels {
-  DirectKernels direct(Score score) const { return subtracts(score) ? differences : products; }
+  DirectKernels direct(Score score) const { return is_distance(score) ? differences : products; }
 
   ByteKernels bytes;
   DirectKernels products;

@@ -81,8 +81,7 @@ SharedRow MomentRows::next() {
 double MomentRows::error() const {
   const double largest_square = pattern_.channels * samples_.peak * samples_.peak;
   const double count = pattern_.summary.count;
-  if (masked_ != nullptr)
-    return 3 * transform_error<double>(count) * std::sqrt(count) * largest_square;
+  if (masked_ != nullptr) return masked_spread_error(count, largest_square);
   if (samples_.has_exact_sums()) return 0;
   // Each step down or along rounds a sum of about a window's size, and a few smaller terms.
   const Patch<double>& patch = samples_.patch;

@@ -75,7 +75,7 @@ __device__ DirectSums sum_window(const Arguments& arguments, Place window, const
   for (int channel = 0; channel < arguments.pictures.channels; ++channel) {
     DirectSums part = with_pixel(arguments.pictures.type, [&](auto pixel) {
       using Pixel = decltype(pixel);
-      return subtracts(arguments.score)
+      return is_distance(arguments.score)
                  ? sum_channel<Pixel, true>(arguments, window, channel, share)
                  : sum_channel<Pixel, false>(arguments, window, channel, share);
     });

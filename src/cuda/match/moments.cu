@@ -55,8 +55,7 @@ struct TileErrors {
     const double share = transform_error<double>(count);
     const double largest_square = arguments.pictures.channels * peak * peak;
     noise = share * share * largest_square;
-    // Twice as much again comes through the means.
-    masked_error = 3 * share * sqrt(count) * largest_square;
+    masked_error = masked_spread_error(count, largest_square);
   }
 
   int index = 0;

@@ -197,7 +197,7 @@ class Block {
     if (lane_index() > 0 || own.y % kPatchRows != 0 || own.y >= arguments_.output.rows.height)
       return;
     const bool has_pixels = Pattern::totals(shared_.parts, 0).count > 0;
-    arguments_.output.leave_lead(own, key, has_pixels && scorer_.is_defined);
+    arguments_.output.leave_lead(own, key, has_pixels && scorer_.is_defined());
   }
 
   const Arguments& arguments_;
