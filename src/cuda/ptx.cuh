@@ -43,21 +43,25 @@ __device__ inline unsigned warp_sum(unsigned value) {
 #endif
 }
 
-/// The sum over this lane and those before it.
+/// The sum over this lane and those before it, of words or doubles.
 template <class Value>
 __device__ Value warp_prefix(Value value) {
 #pragma unroll
   for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    // The shuffle itself tells which lanes have a source.
     if constexpr (std::is_integral_v<Value>) {
-      // The shuffle itself tells which lanes have a source.
       asm volatile(
           "{ .reg .pred has; .reg .b32 earlier; shfl.sync.up.b32 earlier|has, %0, %1, 0, -1;"
           "@has add.s32 %0, %0, earlier; }"
           : "+r"(value)
           : "r"(distance));
     } else {
-      const Value earlier = __shfl_up_sync(~0U, value, distance);
-      if (lane_index() >= distance) value += earlier;
+      asm volatile(
+          "{ .reg .pred has; .reg .b32 low, high; .reg .f64 earlier; mov.b64 {low, high}, %0;"
+          "shfl.sync.up.b32 low, low, %1, 0, -1; shfl.sync.up.b32 high|has, high, %1, 0, -1;"
+          "mov.b64 earlier, {low, high}; @has add.f64 %0, %0, earlier; }"
+          : "+d"(value)
+          : "r"(distance));
     }
   }
   return value;

@@ -80,8 +80,9 @@ class Search {
   };
 
   std::int64_t first_wanted() const {
-    constexpr std::int64_t kPeaksForMatch = 24;
-    return std::min(1 + kPeaksForMatch * (options_.count - 1), kPeaksAtOnce);
+    // In photographs that is seldom too few. The more matches, the more they crowd.
+    const std::int64_t peaks_for_match = std::min(6 + options_.count / 32, 24);
+    return std::min(1 + peaks_for_match * (options_.count - 1), kPeaksAtOnce);
   }
 
   std::vector<Peaks> peaks_of(const Round& round, int first, int end, std::int64_t wanted) const {

@@ -11,26 +11,32 @@ namespace {
 // Roughly the microseconds that Hopper GPUs take, by `pixkern_bench --algorithms`.
 
 constexpr double kFrame = 8e6;
-constexpr double kLeastFftMicroseconds = 50;
+constexpr double kLeastFftMicroseconds = 25;
 
 double frames_of(const Shape& shape) { return static_cast<double>(shape.samples()) / kFrame; }
 
 double direct_microseconds(const Matching& job) {
   const auto terms = static_cast<double>(job.pattern.shape.samples());
-  return 15 + 1e-4 * terms + frames_of(job.output.shape) * (40 + 6 * terms);
+  return 20 + 0.02 * std::min(terms, 500.0) + 1e-4 * terms +
+         frames_of(job.output.shape) * (200 + 7 * terms);
 }
 
 double packed_microseconds(const Matching& job) {
   Shape strips = job.output.shape;
   strips.width = round_up<std::int64_t>(strips.width, kStripSamples);
-  const double bytes = BandShape(job.width(), job.height(), 1).bytes() * (job.mask ? 4.5 : 1);
-  return 5 + job.channels() * (0.003 * bytes + frames_of(strips) * (18 + 0.027 * bytes));
+  const double bytes = BandShape(job.width(), job.height(), 1).bytes() * (job.mask ? 5 : 1);
+  // Shorter tiles load more for each product. So do tall templates, which also crowd out blocks.
+  const double slowness = (job.channels() > 1 ? 1.5 : 1) * (job.height() > 128 ? 1.7 : 1);
+  return 7 +
+         job.channels() * (0.003 * bytes + frames_of(strips) * (28 + 0.0205 * slowness * bytes));
 }
 
 double fft_microseconds(const Matching& job) {
   const double frames = frames_of(job.output.shape);
+  if (skips_transforms(job))
+    return 25 + frames * (80 + job.channels() * (40 + 2.5 * static_cast<double>(job.area())));
   const double transforms = job.channels() * (job.mask ? 3 : 1);
-  return 35 + frames * (60 + 40 * job.channels()) +
+  return 45 + frames * (100 + 40 * job.channels()) +
          transforms * choose_tiles(job).microseconds * frames / frames_of(fft_part(job));
 }
 

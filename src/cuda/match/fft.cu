@@ -48,16 +48,18 @@ struct PivotStage {
   double* pivots;
 };
 
-std::shared_ptr<void> make_spectra(const Work& work, const Summarised& pattern,
-                                   const FftTiling& tiling) {
+/// The spectra of the kernels, or for a small template the kernels themselves.
+std::shared_ptr<void> make_operands(const Work& work, const Summarised& pattern,
+                                    const FftTiling& tiling) {
   const auto& [gpu, job, stream, leads] = work;
   const int planes = job.channels() + (job.mask ? 1 : 0);
-  const auto memory = gpu.allocate(8 * job.area() * planes, stream);
+  std::shared_ptr<void> memory = gpu.allocate(8 * job.area() * planes, stream);
   const Planes<double> kernels = {static_cast<double*>(memory.get()), job.width(), job.height()};
   stages::Runner{gpu, stream}.for_each(
       {job.width(), job.height(), 1, planes},
       KernelStage{
           {pattern.taps, job.width(), job.height()}, kernels, pattern.summary, job.channels()});
+  if (skips_transforms(job)) return memory;
   std::shared_ptr<void> spectra = gpu.allocate(
       std::int64_t{sizeof(Point)} * planes * tiling.pieces() * tiling.points(), stream);
   fft::make_spectra(gpu, stream, {kernels.data, nullptr, job.width(), job.height(), planes}, tiling,
@@ -89,15 +91,11 @@ void score_part(const Work& work, const Summarised& pattern, const FftTiling& ti
   const std::int64_t pitch = round_up(shape.width, kLineDoubles);
   const std::int64_t plane = pitch * shape.height * shape.batch;
   const std::int64_t doubles = plane * (job.mask ? 2 + channels : 1);
-  const auto memory =
-      work.gpu.allocate(8 * doubles + tiling.count * (8 * channels + std::int64_t{sizeof(Survey)}) +
-                            4 * (1 + shape.samples()),
-                        work.stream);
+  const auto memory = work.gpu.allocate(
+      8 * doubles + tiling.count * (8 * channels + std::int64_t{sizeof(Survey)}), work.stream);
   auto* sums = static_cast<double*>(memory.get());
   auto* surveys = reinterpret_cast<Survey*>(sums + doubles);
   auto* pivots = reinterpret_cast<double*>(surveys + tiling.count);
-  auto* doubts = reinterpret_cast<unsigned*>(pivots + tiling.count * channels);
-  check(cudaMemsetAsync(doubts, 0, sizeof *doubts, native(work.stream)), "clear memory");
   const bool has_pivots = has_wide_range && job.mask;
   if (has_pivots) {
     stages::Runner{work.gpu, work.stream}.for_each({tiling.count, channels},
@@ -133,9 +131,7 @@ void score_part(const Work& work, const Summarised& pattern, const FftTiling& ti
   }
   score_moments(work, pattern,
                 {tiling, pitch, plane, sums, has_wide_range ? surveys : nullptr,
-                 has_pivots ? pivots : nullptr},
-                {doubts, doubts + 1});
-  score_directly(work, pattern, {doubts, doubts + 1});
+                 has_pivots ? pivots : nullptr});
 }
 
 }  // namespace
@@ -143,7 +139,7 @@ void score_part(const Work& work, const Summarised& pattern, const FftTiling& ti
 void score_by_fft(const Work& work, const Summarised& pattern) {
   const Matching& job = work.job;
   const FftTiling tiling = choose_tiles(job).tiling;
-  const auto spectra = make_spectra(work, pattern, tiling);
+  const auto operands = make_operands(work, pattern, tiling);
   const Shape& whole = job.output.shape;
   const Shape most = fft_part(job);
   const std::int64_t planes = job.pattern.shape.batch;
@@ -156,8 +152,14 @@ void score_by_fft(const Work& work, const Summarised& pattern) {
       part.output = job.output.images(first, pictures).crop(0, y, whole.width, rows);
       part.top += static_cast<int>(y);
       const FftAxis down(tiling.y.length, job.height(), tiling.y.pieces, rows);
-      score_part({work.gpu, part, work.stream, {}}, pattern, {tiling.x, down, part.output.shape},
-                 static_cast<const Point*>(spectra.get()));
+      const FftTiling own(tiling.x, down, part.output.shape);
+      const Work share = {work.gpu, part, work.stream, {}};
+      if (skips_transforms(job)) {
+        score_moments(share, pattern,
+                      {own, 0, 0, nullptr, nullptr, nullptr, static_cast<double*>(operands.get())});
+      } else {
+        score_part(share, pattern, own, static_cast<const Point*>(operands.get()));
+      }
     }
   }
 }

@@ -1,10 +1,10 @@
 // Scores windows from the transforms' sums, and from moments that slide down a strip of the
 // picture.
 //
-// Sliding subtracts, which leaves errors; they are bounded as they grow. Counts have none, and so
-// tell which windows are flat, or not finite. Where a step in the strip leaves many quiet windows
-// in doubt, it slides again with only the samples near their level. Instruction issue limits the
-// speed.
+// Sliding subtracts, which leaves errors; they are bounded as they grow. A second launch takes care
+// over strips with many windows in doubt. It keeps counts, which have no error, and so tell which
+// windows are flat or not finite; then it slides again with only the samples near the level of
+// those that remain. Instruction issue limits the speed.
 #include <algorithm>
 
 #include "cuda/chosen.cuh"
@@ -23,6 +23,9 @@ constexpr int kMostRows = 64;
 constexpr int kMostPasses = 4;
 /// So that every sample which the transforms leave out is a stray.
 constexpr double kWidestReach = fft::kWildest / 2;
+/// The upper half of its square. Without counts, such wear is all that tells of a stray.
+constexpr unsigned kWildWear = (1023 + 118) << 20;
+static_assert(kWidestReach * kWidestReach == 0x1p118);
 
 struct Arguments : Windows {
   Destination output;
@@ -37,6 +40,10 @@ struct Arguments : Windows {
   /// What a thread's sums may be out by.
   double error_of_wear;
   bool is_masked;
+  /// Whether doubles hold the sums exactly, with enough to spare for telling a flat window.
+  bool is_exact;
+  /// For each thread, the windows that the first launch leaves to the second.
+  RowSet* left_over;
 };
 
 /// The bounds on the transforms' errors in the tile that holds a window.
@@ -112,6 +119,29 @@ __device__ __forceinline__ SharedSums<kChannels> flat_sums(const Pictures& pictu
   return sums;
 }
 
+/// Those of a small template, which has had no transforms.
+template <int kChannels>
+__device__ __forceinline__ void add_products(const Arguments& arguments, Place window,
+                                             SharedSums<kChannels>& sums) {
+  const double* tap = arguments.transformed.taps;
+  const int channels = kChannels == 1 ? 1 : arguments.pictures.channels;
+  with_pixel(arguments.pictures.type, [&](auto pixel) {
+#pragma unroll
+    for (int channel = 0; channel < kChannels; ++channel) {
+#pragma unroll 1
+      for (int y = 0; y < arguments.height && channel < channels; ++y) {
+        const auto row =
+            arguments.pictures.row<decltype(pixel)>(window.image, window.y + y, channel);
+#pragma unroll 1
+        for (int x = 0; x < arguments.width; ++x)
+          sums.cross += (row[window.x + x] - sums.pivots[channel]) * *tap++;
+      }
+    }
+  });
+  const double share = 0x1p-51 * (arguments.width * arguments.height * channels);
+  sums.noise = share * share * (abs(sums.squares) + sums.error);
+}
+
 /// From the sums over a warp's lanes so far, to those over the block's threads.
 template <int kChannels>
 __device__ __forceinline__ Moments<kChannels> block_prefix(Moments<kChannels> box, int warp,
@@ -120,6 +150,7 @@ __device__ __forceinline__ Moments<kChannels> block_prefix(Moments<kChannels> bo
   __shared__ Moments<kChannels> totals[2][kMostWarps];
   if (lane_index() == kWarpSize - 1) totals[y % 2][warp] = box;
   __syncthreads();
+#pragma unroll 1
   for (int earlier = 0; earlier < warp; ++earlier) box.add(totals[y % 2][earlier]);
   return box;
 }
@@ -132,16 +163,17 @@ struct Outcome {
 };
 
 /// Scores the `wanted` windows of column `x`.
-template <int kChannels>
+template <int kChannels, bool kIsCareful>
 __device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place corner, int x,
-                                             int rows, const Focus& focus, RowSet wanted) {
+                                             int rows, const Focus& focus, RowSet wanted,
+                                             Score score) {
   const Transformed& transformed = arguments.transformed;
   const Destination& output = arguments.output;
   const int warp = warp_index();
   const bool slides = !arguments.is_masked || !arguments.is_exact;
-  SlidingColumns<kChannels> columns(arguments, corner, x, focus);
+  SlidingColumns<kChannels, kIsCareful> columns(arguments, corner, x, focus);
   if (slides) columns.start();
-  const Scorer scorer(arguments.score, arguments.whole, *arguments.summary);
+  const Scorer scorer(score, arguments.whole, *arguments.summary);
   Outcome outcome = {};
   TileErrors tile;
   for (int y = 0; y < rows; ++y) {
@@ -149,21 +181,24 @@ __device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place c
     const bool is_wanted = (wanted >> y & 1) != 0;
     const double* own =
         transformed.sums + (window.image * output.height + window.y) * transformed.pitch + x;
-    const double cross = is_wanted ? __ldcs(own) : 0;
-    if (is_wanted && window.y >= tile.end) tile = {arguments, window};
+    const bool is_transformed = is_wanted && transformed.taps == nullptr;
+    const double cross = is_transformed ? __ldcs(own) : 0;
+    if (is_transformed && window.y >= tile.end) tile = {arguments, window};
     const auto box = slides ? block_prefix(columns.move_to(y), warp, y) : Moments<kChannels>{};
     outcome.wear = box.wear;
     if (!is_wanted) continue;
-    const bool is_flat = !arguments.is_exact && box.changes == 0 && box.holes == 0;
+    const bool is_flat = kIsCareful && box.changes == 0 && box.holes == 0;
     auto sums = is_flat               ? flat_sums<kChannels>(arguments.pictures, window)
                 : arguments.is_masked ? masked_sums<kChannels>(arguments, own, tile)
                                       : slid_sums(arguments, box, columns.pivots);
     if (!is_flat && box.strays != 0) sums.error = HUGE_VAL;
     sums.cross = cross;
     sums.noise = tile.noise;
+    if (!is_transformed) add_products(arguments, window, sums);
     const Verdict verdict = scorer(sums);
     reinterpret_cast<float*>(output.row(window.image, window.y))[x] = verdict.score;
-    if (!verdict.is_trusted) outcome.doubted |= RowSet{1} << y;
+    const bool is_unsure = !verdict.is_trusted || (!kIsCareful && box.wear >= kWildWear);
+    if (is_unsure) outcome.doubted |= RowSet{1} << y;
   }
   return outcome;
 }
@@ -195,21 +230,37 @@ __device__ bool try_refocus(const Arguments& arguments, Place corner, const Outc
   return count * arguments.summary->count > kTermsOfPass;
 }
 
-template <int kChannels>
+template <int kChannels, bool kIsCareful>
 __global__ void __launch_bounds__(kMostThreads, kChannels == 1 ? 2 : 1)
     score_windows(const __grid_constant__ Arguments arguments) {
   const Destination& output = arguments.output;
   const Place corner = arguments.tiling.place(static_cast<int>(blockIdx.x));
   const int x = corner.x + static_cast<int>(threadIdx.x) + 1 - arguments.heads;
   const int rows = min(output.height - corner.y, arguments.tiling.tile_rows);
+  RowSet& left_over = arguments.left_over[std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x];
   Outcome outcome = {x >= corner.x && x < output.samples ? ~RowSet{0} : 0, 0};
   Focus focus = {corner.x, corner.y, kWidestReach};
-  const int passes = arguments.is_masked || arguments.is_exact ? 1 : kMostPasses;
   follow_previous_kernel();
+  if constexpr (kIsCareful) {
+    outcome.doubted = left_over;
+    if (__syncthreads_or(outcome.doubted != 0 ? 1 : 0) == 0) return;
+    const int passes = arguments.is_masked ? 1 : kMostPasses;
 #pragma unroll 1
-  for (int pass = 1;; ++pass) {
-    outcome = pass_over<kChannels>(arguments, corner, x, rows, focus, outcome.doubted);
-    if (pass == passes || !try_refocus(arguments, corner, outcome, focus)) break;
+    for (int pass = 1;; ++pass) {
+      outcome = pass_over<kChannels, true>(arguments, corner, x, rows, focus, outcome.doubted,
+                                           arguments.score);
+      if (pass == passes || !try_refocus(arguments, corner, outcome, focus)) break;
+    }
+  } else {
+    const auto pass = [&](Score score) {
+      return pass_over<kChannels, false>(arguments, corner, x, rows, focus, outcome.doubted, score);
+    };
+    // The usual score earns code of its own.
+    outcome = kChannels == 1 && arguments.score == Score::zncc ? pass(Score::zncc)
+                                                               : pass(arguments.score);
+    const bool needs_care = !arguments.is_exact && try_refocus(arguments, corner, outcome, focus);
+    left_over = needs_care ? outcome.doubted : 0;
+    if (needs_care) return;
   }
   for (int y = 0; y < rows && __any_sync(~0U, outcome.doubted >> y != 0); ++y) {
     const bool is_doubted = (outcome.doubted >> y & 1) != 0;
@@ -222,19 +273,20 @@ __global__ void __launch_bounds__(kMostThreads, kChannels == 1 ? 2 : 1)
 
 }  // namespace
 
-void score_moments(const Work& work, const Summarised& pattern, const Transformed& transformed,
-                   Doubts doubts) {
+void score_moments(const Work& work, const Summarised& pattern, const Transformed& transformed) {
   const Matching& job = work.job;
   const Shape& shape = job.output.shape;
   const bool is_grey = job.channels() == 1;
   const int threads = job.width() <= 2 * kWarpSize ? kMostThreads / 2 : kMostThreads;
   const int heads = std::min(divide_up(job.width(), 2), threads / 2);
   const int columns = threads - heads + 1;
-  // A strip first sums a whole window, so strips are as tall as one wave of them allows.
+  // A strip first sums a whole window, so strips are as tall as whole waves of them allow.
   const int resident = work.gpu.multiprocessors * (is_grey ? 2 : 1) * kMostThreads / threads;
-  const std::int64_t down = resident / Tiling::count_of(shape, columns, shape.height);
-  const auto rows = static_cast<int>(std::clamp<std::int64_t>(
-      divide_up(shape.height, std::max<std::int64_t>(down, 1)), 4, kMostRows));
+  const std::int64_t across = Tiling::count_of(shape, columns, shape.height);
+  const std::int64_t waves = divide_up(across * shape.height, std::int64_t{resident} * kMostRows);
+  const std::int64_t down = std::max<std::int64_t>(waves * resident / across, 1);
+  const auto rows =
+      static_cast<int>(std::clamp<std::int64_t>(divide_up(shape.height, down), 4, kMostRows));
   const double range = std::max(-lowest_of(job.input.type), highest_of(job.input.type));
   const double span = highest_of(job.input.type) - lowest_of(job.input.type);
   const double squares = span * span * job.channels() * job.height();
@@ -243,19 +295,33 @@ void score_moments(const Work& work, const Summarised& pattern, const Transforme
   const double roundings =
       1.0 * job.channels() * std::max(divide_up(job.width(), heads), 2) * (job.height() + 2 * rows);
   const Tiling tiling(shape, columns, rows);
-  launch(is_grey ? score_windows<1> : score_windows<kMaxChannels>, {tiling.count, threads, 0},
-         work.gpu, work.stream,
-         Arguments{{Pictures::of(job), job.width(), job.height(), heads, is_exact},
-                   Destination::of(job.output),
-                   transformed,
-                   pattern.summary,
-                   doubts,
-                   tiling,
-                   job.score,
-                   Wholeness::of(job),
-                   range,
-                   0x1p-53 * roundings,
-                   job.mask.has_value()});
+  const std::int64_t sets = std::int64_t{tiling.count} * threads;
+  const auto memory = work.gpu.allocate(8 * sets + 4 * (1 + shape.samples()), work.stream);
+  auto* left_over = static_cast<RowSet*>(memory.get());
+  auto* count = reinterpret_cast<unsigned*>(left_over + sets);
+  const Doubts doubts = {count, count + 1};
+  check(cudaMemsetAsync(count, 0, sizeof *count, native(work.stream)), "clear memory");
+  const Arguments arguments = {{Pictures::of(job), job.width(), job.height(), heads},
+                               Destination::of(job.output),
+                               transformed,
+                               pattern.summary,
+                               doubts,
+                               tiling,
+                               job.score,
+                               Wholeness::of(job),
+                               range,
+                               is_exact ? 0 : 0x1p-53 * roundings,
+                               job.mask.has_value(),
+                               is_exact,
+                               left_over};
+  const Grid grid = {tiling.count, threads, 0};
+  launch(is_grey ? score_windows<1, false> : score_windows<kMaxChannels, false>, grid, work.gpu,
+         work.stream, arguments);
+  if (!is_exact) {
+    launch(is_grey ? score_windows<1, true> : score_windows<kMaxChannels, true>, grid, work.gpu,
+           work.stream, arguments);
+  }
+  score_directly(work, pattern, doubts);
 }
 
 }  // namespace pixkern::cuda::match

@@ -162,14 +162,19 @@ __device__ std::uint64_t level_of_candidates(const std::uint64_t* keys, unsigned
                                              unsigned wanted) {
   if (count <= wanted) return 1;
   std::uint64_t best = 0;
-  for_candidates(keys, count, [&](std::uint64_t key) { best = max(best, key); });
+  unsigned worst = ~0U;
+  for_candidates(keys, count, [&](std::uint64_t key) {
+    best = max(best, key);
+    if (key != 0) worst = min(worst, static_cast<unsigned>(key >> 32));
+  });
   const unsigned merit = block_maximum(best >> 32);
   best = std::uint64_t{merit} << 32 | block_maximum(best >> 32 == merit ? best : 0);
-  return level_for(wanted, std::uint64_t{1}, best, [&](std::uint64_t level) {
-    unsigned found = 0;
-    for_candidates(keys, count, [&](std::uint64_t key) { found += key >= level ? 1 : 0; });
-    return found;
-  });
+  return level_for(
+      wanted, std::uint64_t{~block_maximum(~worst)} << 32, best, [&](std::uint64_t level) {
+        unsigned found = 0;
+        for_candidates(keys, count, [&](std::uint64_t key) { found += key >= level ? 1 : 0; });
+        return found;
+      });
 }
 
 __global__ void __launch_bounds__(kThreads) keep_best(const __grid_constant__ Arguments arguments) {

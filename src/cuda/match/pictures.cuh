@@ -5,6 +5,7 @@
 
 #include "core/matching.hpp"
 #include "cuda/fft/plan.hpp"
+#include "cuda/ptx.cuh"
 
 namespace pixkern::cuda::match {
 
@@ -13,7 +14,7 @@ template <class Pixel>
 struct PictureRow {
   __device__ Pixel operator[](int x) const {
     const auto column = static_cast<unsigned>(x + left);
-    return column < width ? *reinterpret_cast<const Pixel*>(start + std::uint64_t{column} * stride)
+    return column < width ? *as_global<const Pixel>(start + std::uint64_t{column} * stride)
                           : Pixel{};
   }
 
@@ -32,9 +33,10 @@ struct Pictures : InputRaster {
 
   template <class Pixel>
   __device__ PictureRow<Pixel> row(int picture, int y, int channel) const {
-    return {data + picture * picture_stride + (y + top) * row_stride + channel * channel_stride,
-            static_cast<unsigned>(pixel_stride), left,
-            static_cast<unsigned>(y + top) < height ? width : 0};
+    return {
+        pinned(data + picture * picture_stride + (y + top) * row_stride + channel * channel_stride),
+        pinned(static_cast<unsigned>(pixel_stride)), left,
+        static_cast<unsigned>(y + top) < height ? width : 0};
   }
 
   __device__ double sample(int picture, int y, int x, int channel) const {

@@ -42,9 +42,6 @@ struct Windows {
   int width;
   int height;
   int heads;
-  /// Whether doubles hold the sums exactly, with enough to spare for telling a flat window. Then
-  /// only those are kept.
-  bool is_exact;
 };
 
 /// Sums are taken of the samples within `reach` of those at one place.
@@ -54,7 +51,8 @@ struct Focus {
   double reach;
 };
 
-template <int kChannels>
+/// Only a careful one keeps the counts, and heeds the reach.
+template <int kChannels, bool kIsCareful>
 class SlidingColumns {
  public:
   /// The block's first window is at `corner`, and this thread's in column `x`.
@@ -113,7 +111,7 @@ class SlidingColumns {
         const auto lost = leaving[x];
         taker.take(gained, bottom > 0 && gained != above[x], sign);
         taker.take(lost, lost != top[x], y > 0 ? -sign : 0);
-        if (taker.kCounts && x - sign >= corner_.x && gained != entering[x - sign]) stripes += sign;
+        if (kIsCareful && x - sign >= corner_.x && gained != entering[x - sign]) stripes += sign;
       };
       slide(first_, 1);
       slide(second_, second_sign_);
@@ -125,13 +123,13 @@ class SlidingColumns {
       if (has(channel)) all.sums[channel] = warp_prefix(own_.sums[channel]);
     }
     all.squares = warp_prefix(own_.squares);
-    if (windows_.is_exact) return all;
+    all.wear = warp_maximum(__double2hiint(wear_));
+    if constexpr (!kIsCareful) return all;
     all.changes = warp_prefix(own_.changes + stripes);
     if (__any_sync(~0U, (own_.strays | own_.holes) != 0)) {
       all.strays = warp_prefix(own_.strays);
       all.holes = warp_prefix(own_.holes);
     }
-    all.wear = warp_maximum(__double2hiint(wear_));
     return all;
   }
 
@@ -139,23 +137,21 @@ class SlidingColumns {
 
  private:
   /// Adds samples of one channel.
-  template <class Pixel, bool kIsExact>
+  template <class Pixel>
   struct Taker {
-    static constexpr bool kCounts = !kIsExact;
-
     __device__ PictureRow<Pixel> row(int y) const {
       const Place corner = columns.corner_;
       return columns.windows_.pictures.template row<Pixel>(corner.image, corner.y + y, channel);
     }
 
     __device__ __forceinline__ void take(Pixel pixel, bool is_change, int sign) const {
-      const bool is_summed = kIsExact || abs(pixel - pivot) <= columns.reach_;
+      const bool is_summed = !kIsCareful || abs(pixel - pivot) <= columns.reach_;
       const double distance = is_summed && sign != 0 ? pixel - pivot : 0;
       const double signed_distance = sign < 0 ? -distance : distance;
       sum += signed_distance;
       columns.own_.squares += signed_distance * distance;
-      if constexpr (kCounts) {
-        columns.wear_ += distance * distance;
+      columns.wear_ += distance * distance;
+      if constexpr (kIsCareful) {
         columns.own_.strays += is_summed ? 0 : sign;
         if constexpr (std::is_floating_point_v<Pixel>)
           columns.own_.holes += isfinite(pixel) ? 0 : sign;
@@ -183,12 +179,8 @@ class SlidingColumns {
       for (int i = 0; i < kChannels && kChannels > 1; ++i)
         pivot += (i == channel ? 1.0 : 0.0) * pivots[i];
       double sum = 0;
-      with_pixel(windows_.pictures.type, [&](auto pixel) {
-        using Pixel = decltype(pixel);
-        sizeof pixel <= 2 && windows_.is_exact
-            ? use(Taker<Pixel, sizeof pixel <= 2>{*this, channel, pivot, sum})
-            : use(Taker<Pixel, false>{*this, channel, pivot, sum});
-      });
+      with_pixel(windows_.pictures.type,
+                 [&](auto pixel) { use(Taker<decltype(pixel)>{*this, channel, pivot, sum}); });
 #pragma unroll
       for (int i = 0; i < kChannels; ++i) own_.sums[i] += kChannels == 1 || i == channel ? sum : 0;
     }

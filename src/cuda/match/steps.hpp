@@ -73,11 +73,12 @@ struct Transformed {
   const Survey* surveys;
   /// Null, or for each channel and then each tile, what its samples have lost.
   const double* pivots;
+  /// For a small template, its centred taps in place of all that.
+  const double* taps = nullptr;
 };
 
-/// Scores each window, and lists those in doubt.
-void score_moments(const Work& work, const Summarised& pattern, const Transformed& transformed,
-                   Doubts doubts);
+/// Scores each window, and sums those in doubt directly.
+void score_moments(const Work& work, const Summarised& pattern, const Transformed& transformed);
 
 /// Fills the leads from the scores.
 void find_leads(const Work& work, const Summarised& pattern);
