@@ -6,7 +6,9 @@
 #include "core/border.hpp"
 #include "cuda/band_plan.hpp"
 #include "cuda/choice.hpp"
+#include "cuda/match/choice.hpp"
 #include "harness.hpp"
+#include "ops/match.hpp"
 #include "ops/named_filters.hpp"
 
 namespace pixkern::test {
@@ -228,6 +230,21 @@ TEST(Choice, FollowsTheKernelAndThePixels) {
   expect(long_factors(Kernel::kMaxSide), PixelType::uint16, Algorithm::two_passes,
          Algorithm::two_passes);
   expect(filled(501, 501, 1), PixelType::float32, Algorithm::box, Algorithm::box);
+}
+
+TEST(Choice, AGpuMatchesAFrameByItsFastestAlgorithm) {
+  const auto first = [](PixelType type, Shape pattern, cuda::Abilities gpu = {true}) {
+    const Matching job = plan_matching("test", "template", {nullptr, type, {3840, 2160}},
+                                       {nullptr, type, pattern}, {});
+    return cuda::match::rank_algorithms(job, gpu).front();
+  };
+  for (const int side : {1, 16, 128})
+    EXPECT_EQ(first(PixelType::uint8, {side, side}), MatchAlgorithm::packed) << side;
+  for (const int side : {176, 512})
+    EXPECT_EQ(first(PixelType::uint8, {side, side}), MatchAlgorithm::fft) << side;
+  EXPECT_EQ(first(PixelType::uint8, {16, 16}, {false}), MatchAlgorithm::fft);
+  EXPECT_EQ(first(PixelType::float32, {32, 32}), MatchAlgorithm::fft);
+  EXPECT_EQ(first(PixelType::float32, {3840, 2160}), MatchAlgorithm::direct);
 }
 
 }  // namespace

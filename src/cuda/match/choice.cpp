@@ -27,8 +27,9 @@ double packed_microseconds(const Matching& job) {
   const double bytes = BandShape(job.width(), job.height(), 1).bytes() * (job.mask ? 5 : 1);
   // Shorter tiles load more for each product. So do tall templates, which also crowd out blocks.
   const double slowness = (job.channels() > 1 ? 1.5 : 1) * (job.height() > 128 ? 1.7 : 1);
+  const double one_block = 0.003 * bytes;
   return 7 +
-         job.channels() * (0.003 * bytes + frames_of(strips) * (28 + 0.0205 * slowness * bytes));
+         job.channels() * std::max(one_block, frames_of(strips) * (26 + 0.0205 * slowness * bytes));
 }
 
 double fft_microseconds(const Matching& job) {
@@ -36,7 +37,7 @@ double fft_microseconds(const Matching& job) {
   if (skips_transforms(job))
     return 25 + frames * (80 + job.channels() * (40 + 2.5 * static_cast<double>(job.area())));
   const double transforms = job.channels() * (job.mask ? 3 : 1);
-  return 45 + frames * (100 + 40 * job.channels()) +
+  return 55 + frames * (110 + 40 * job.channels()) +
          transforms * choose_tiles(job).microseconds * frames / frames_of(fft_part(job));
 }
 
