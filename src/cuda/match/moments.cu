@@ -8,17 +8,13 @@
 #include <algorithm>
 
 #include "cuda/chosen.cuh"
-#include "cuda/match/sliding_columns.cuh"
-#include "cuda/match/steps.hpp"
-#include "cuda/views.cuh"
+#include "cuda/match/window_sums.cuh"
 
 namespace pixkern::cuda::match {
 namespace {
 
 constexpr int kMostThreads = 512;
 constexpr int kMostWarps = kMostThreads / kWarpSize;
-/// A bit for each of a thread's rows.
-using RowSet = std::uint64_t;
 constexpr int kMostRows = 64;
 constexpr int kMostPasses = 4;
 /// So that every sample which the transforms leave out is a stray.
@@ -26,121 +22,6 @@ constexpr double kWidestReach = fft::kWildest / 2;
 /// The upper half of its square. Without counts, such wear is all that tells of a stray.
 constexpr unsigned kWildWear = (1023 + 118) << 20;
 static_assert(kWidestReach * kWidestReach == 0x1p118);
-
-struct Arguments : Windows {
-  Destination output;
-  Transformed transformed;
-  const TemplateSummary* summary;
-  Doubts doubts;
-  Tiling tiling;
-  Score score;
-  Wholeness whole;
-  /// The largest magnitude of the pixels' type.
-  double range;
-  /// What a thread's sums may be out by.
-  double error_of_wear;
-  bool is_masked;
-  /// Whether doubles hold the sums exactly, with enough to spare for telling a flat window.
-  bool is_exact;
-  /// For each thread, the windows that the first launch leaves to the second.
-  RowSet* left_over;
-};
-
-/// The bounds on the transforms' errors in the tile that holds a window.
-struct TileErrors {
-  TileErrors() = default;
-  __device__ TileErrors(const Arguments& arguments, Place window) {
-    const FftTiling& tiles = arguments.transformed.tiling;
-    const Survey* surveys = arguments.transformed.surveys;
-    const int row = window.y / tiles.y.step;
-    index = (window.image * tiles.down + row) * tiles.across + window.x / (2 * tiles.x.step);
-    end = (row + 1) * tiles.y.step;
-    // A survey drops the lower half of a magnitude.
-    const double peak =
-        surveys == nullptr ? arguments.range : __uint_as_float(surveys[index].loudest | 0xFFFF);
-    const double count = arguments.summary->count;
-    const double share = transform_error<double>(count);
-    const double largest_square = arguments.pictures.channels * peak * peak;
-    noise = share * share * largest_square;
-    masked_error = masked_spread_error(count, largest_square);
-  }
-
-  int index = 0;
-  /// The first row beneath it.
-  int end = 0;
-  double noise = 0;
-  double masked_error = 0;
-};
-
-/// `own` is the window's place in the first plane of the transforms' sums.
-template <int kChannels>
-__device__ __forceinline__ SharedSums<kChannels> masked_sums(const Arguments& arguments,
-                                                             const double* own,
-                                                             const TileErrors& tile) {
-  const Transformed& transformed = arguments.transformed;
-  SharedSums<kChannels> sums = {};
-  sums.squares = own[transformed.plane];
-#pragma unroll
-  for (int channel = 0; channel < kChannels; ++channel) {
-    if (channel >= arguments.pictures.channels) break;
-    sums.sums[channel] = own[(2 + channel) * transformed.plane];
-    if (transformed.pivots != nullptr)
-      sums.pivots[channel] = transformed.pivots[channel * transformed.tiling.count + tile.index];
-  }
-  sums.error = tile.masked_error;
-  if (arguments.whole.pixels) sums.round_if_sure();
-  return sums;
-}
-
-template <int kChannels>
-__device__ __forceinline__ SharedSums<kChannels> slid_sums(const Arguments& arguments,
-                                                           const Moments<kChannels>& box,
-                                                           const double (&pivots)[kChannels]) {
-  SharedSums<kChannels> sums = {};
-#pragma unroll
-  for (int channel = 0; channel < kChannels; ++channel) {
-    sums.pivots[channel] = pivots[channel];
-    sums.sums[channel] = box.sums[channel];
-  }
-  sums.squares = box.holes != 0 ? NAN : box.squares;
-  const double wear = __hiloint2double(static_cast<int>(box.wear), 0);
-  sums.error = arguments.error_of_wear * wear * (threadIdx.x + 1);
-  return sums;
-}
-
-template <int kChannels>
-__device__ __forceinline__ SharedSums<kChannels> flat_sums(const Pictures& pictures, Place window) {
-  SharedSums<kChannels> sums = {};
-#pragma unroll
-  for (int channel = 0; channel < kChannels; ++channel) {
-    if (channel < pictures.channels)
-      sums.pivots[channel] = pictures.sample(window.image, window.y, window.x, channel);
-  }
-  return sums;
-}
-
-/// Those of a small template, which has had no transforms.
-template <int kChannels>
-__device__ __forceinline__ void add_products(const Arguments& arguments, Place window,
-                                             SharedSums<kChannels>& sums) {
-  const double* tap = arguments.transformed.taps;
-  const int channels = kChannels == 1 ? 1 : arguments.pictures.channels;
-  with_pixel(arguments.pictures.type, [&](auto pixel) {
-#pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) {
-#pragma unroll 1
-      for (int y = 0; y < arguments.height && channel < channels; ++y) {
-        const auto row =
-            arguments.pictures.row<decltype(pixel)>(window.image, window.y + y, channel);
-#pragma unroll 1
-        for (int x = 0; x < arguments.width; ++x)
-          sums.cross += (row[window.x + x] - sums.pivots[channel]) * *tap++;
-      }
-    }
-  });
-  const double share = 0x1p-51 * (arguments.width * arguments.height * channels);
-  sums.noise = share * share * (abs(sums.squares) + sums.error);
-}
 
 /// From the sums over a warp's lanes so far, to those over the block's threads.
 template <int kChannels>
@@ -164,7 +45,7 @@ struct Outcome {
 
 /// Scores the `wanted` windows of column `x`.
 template <int kChannels, bool kIsCareful>
-__device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place corner, int x,
+__device__ __forceinline__ Outcome pass_over(const StripArguments& arguments, Place corner, int x,
                                              int rows, const Focus& focus, RowSet wanted,
                                              Score score) {
   const Transformed& transformed = arguments.transformed;
@@ -187,11 +68,7 @@ __device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place c
     const auto box = slides ? block_prefix(columns.move_to(y), warp, y) : Moments<kChannels>{};
     outcome.wear = box.wear;
     if (!is_wanted) continue;
-    const bool is_flat = kIsCareful && box.changes == 0 && box.holes == 0;
-    auto sums = is_flat               ? flat_sums<kChannels>(arguments.pictures, window)
-                : arguments.is_masked ? masked_sums<kChannels>(arguments, own, tile)
-                                      : slid_sums(arguments, box, columns.pivots);
-    if (!is_flat && box.strays != 0) sums.error = HUGE_VAL;
+    auto sums = moments_of<kIsCareful>(arguments, window, own, tile, box, columns.pivots);
     sums.cross = cross;
     sums.noise = tile.noise;
     if (!is_transformed) add_products(arguments, window, sums);
@@ -204,7 +81,7 @@ __device__ __forceinline__ Outcome pass_over(const Arguments& arguments, Place c
 }
 
 /// Moves the focus to a doubted window, unless direct sums of them all would cost less than a pass.
-__device__ bool try_refocus(const Arguments& arguments, Place corner, const Outcome& outcome,
+__device__ bool try_refocus(const StripArguments& arguments, Place corner, const Outcome& outcome,
                             Focus& focus) {
   __shared__ unsigned count;
   __shared__ unsigned last;
@@ -230,9 +107,20 @@ __device__ bool try_refocus(const Arguments& arguments, Place corner, const Outc
   return count * arguments.summary->count > kTermsOfPass;
 }
 
+__device__ void list_doubts(const StripArguments& arguments, Place corner, int x, int rows,
+                            RowSet doubted) {
+  for (int y = 0; y < rows && __any_sync(~0U, doubted >> y != 0); ++y) {
+    const bool is_doubted = (doubted >> y & 1) != 0;
+    const unsigned place = append_if(is_doubted, arguments.doubts.count);
+    if (!is_doubted) continue;
+    arguments.doubts.windows[place] =
+        (corner.image * arguments.output.height + corner.y + y) * arguments.output.samples + x;
+  }
+}
+
 template <int kChannels, bool kIsCareful>
 __global__ void __launch_bounds__(kMostThreads, kChannels == 1 ? 2 : 1)
-    score_windows(const __grid_constant__ Arguments arguments) {
+    score_windows(const __grid_constant__ StripArguments arguments) {
   const Destination& output = arguments.output;
   const Place corner = arguments.tiling.place(static_cast<int>(blockIdx.x));
   const int x = corner.x + static_cast<int>(threadIdx.x) + 1 - arguments.heads;
@@ -262,13 +150,7 @@ __global__ void __launch_bounds__(kMostThreads, kChannels == 1 ? 2 : 1)
     left_over = needs_care ? outcome.doubted : 0;
     if (needs_care) return;
   }
-  for (int y = 0; y < rows && __any_sync(~0U, outcome.doubted >> y != 0); ++y) {
-    const bool is_doubted = (outcome.doubted >> y & 1) != 0;
-    const unsigned place = append_if(is_doubted, arguments.doubts.count);
-    if (!is_doubted) continue;
-    arguments.doubts.windows[place] =
-        (corner.image * output.height + corner.y + y) * output.samples + x;
-  }
+  list_doubts(arguments, corner, x, rows, outcome.doubted);
 }
 
 }  // namespace
@@ -301,19 +183,19 @@ void score_moments(const Work& work, const Summarised& pattern, const Transforme
   auto* count = reinterpret_cast<unsigned*>(left_over + sets);
   const Doubts doubts = {count, count + 1};
   check(cudaMemsetAsync(count, 0, sizeof *count, native(work.stream)), "clear memory");
-  const Arguments arguments = {{Pictures::of(job), job.width(), job.height(), heads},
-                               Destination::of(job.output),
-                               transformed,
-                               pattern.summary,
-                               doubts,
-                               tiling,
-                               job.score,
-                               Wholeness::of(job),
-                               range,
-                               is_exact ? 0 : 0x1p-53 * roundings,
-                               job.mask.has_value(),
-                               is_exact,
-                               left_over};
+  const StripArguments arguments = {{Pictures::of(job), job.width(), job.height(), heads},
+                                    Destination::of(job.output),
+                                    transformed,
+                                    pattern.summary,
+                                    doubts,
+                                    tiling,
+                                    job.score,
+                                    Wholeness::of(job),
+                                    range,
+                                    is_exact ? 0 : 0x1p-53 * roundings,
+                                    job.mask.has_value(),
+                                    is_exact,
+                                    left_over};
   const Grid grid = {tiling.count, threads, 0};
   launch(is_grey ? score_windows<1, false> : score_windows<kMaxChannels, false>, grid, work.gpu,
          work.stream, arguments);
