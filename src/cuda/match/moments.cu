@@ -109,7 +109,7 @@ __device__ bool try_refocus(const StripArguments& arguments, Place corner, const
 
 __device__ void list_doubts(const StripArguments& arguments, Place corner, int x, int rows,
                             RowSet doubted) {
-  for (int y = 0; y < rows && __any_sync(~0U, doubted >> y != 0); ++y) {
+  for (int y = 0; y < rows && __any_sync(~0U, doubted >> y != 0 ? 1 : 0) != 0; ++y) {
     const bool is_doubted = (doubted >> y & 1) != 0;
     const unsigned place = append_if(is_doubted, arguments.doubts.count);
     if (!is_doubted) continue;
