@@ -34,13 +34,15 @@ std::vector<MatchCase> fixed_match_cases() {
     }
   };
   add({3, 8, 16, 17, 24, 32, 48, 64, 80, 96, 112, 128, 192, 256, 384, 512, 1000}, {});
-  add({3, 8, 16, 32, 128, 512}, {.type = float32});
+  add({3, 5, 8, 11, 16, 32, 128, 512}, {.type = float32});
+  add({5, 11}, {.type = float32, .shape = {kFrame.width, kFrame.height, 3}});
+  add({5, 16, 32}, {.type = float32, .shape = {640, 480}});
   add({32}, {.type = uint16});
   add({16, 32, 128}, {.score = ssd});
   add({32}, {.type = float32, .score = ssd});
   add({32}, {.score = nssd});
   add({16, 32, 64, 128}, {.is_masked = true});
-  add({32}, {.type = float32, .is_masked = true});
+  add({16, 32}, {.type = float32, .is_masked = true});
   add({16, 32, 128}, {.shape = {kFrame.width, kFrame.height, 3}});
   add({16, 32}, {.shape = {kFrame.width + 1, kFrame.height}});
   add({16, 32}, {.offset = 13});

@@ -243,6 +243,7 @@ TEST(Choice, AGpuMatchesAFrameByItsFastestAlgorithm) {
   for (const int side : {176, 512})
     EXPECT_EQ(first(PixelType::uint8, {side, side}), MatchAlgorithm::fft) << side;
   EXPECT_EQ(first(PixelType::uint8, {16, 16}, {false}), MatchAlgorithm::fft);
+  EXPECT_EQ(first(PixelType::float32, {8, 8}), MatchAlgorithm::direct);
   EXPECT_EQ(first(PixelType::float32, {32, 32}), MatchAlgorithm::fft);
   EXPECT_EQ(first(PixelType::float32, {3840, 2160}), MatchAlgorithm::direct);
 }

@@ -99,18 +99,21 @@ struct Tiling {
 /// The length of equal pieces that are no longer than `most`.
 inline int piece_of(int length, int most) { return divide_up(length, divide_up(length, most)); }
 
+/// The height, up to about `tallest`, at which tiles make whole waves of `resident` blocks.
+inline int rows_in_waves(const Shape& shape, int samples, std::int64_t tallest, int resident) {
+  const std::int64_t columns = Tiling::count_of(shape, samples, shape.height);
+  const std::int64_t waves = divide_up(columns * shape.height, resident * tallest);
+  const std::int64_t down = std::max<std::int64_t>(waves * resident / columns, 1);
+  return static_cast<int>(divide_up(shape.height, down));
+}
+
 /// The rows that a kernel loads at a time as it walks down a tile.
 inline constexpr int kStageRows = 32;
 
 /// Tiles for such a kernel, which reads `halo` more rows than it writes, in whole `unit`s. They are
-/// as tall as whole waves of `resident` blocks allow, but short enough for the hardware to even out
-/// the load.
+/// short enough for the hardware to even out the load.
 inline Tiling streamed_tiling(const Shape& shape, int samples, int halo, int unit, int resident) {
-  const std::int64_t columns = shape.batch * divide_up<std::int64_t>(shape.row_samples(), samples);
-  const std::int64_t tallest = 8 * (kStageRows + std::int64_t{halo});
-  const std::int64_t waves = divide_up(columns * shape.height, resident * tallest);
-  const std::int64_t down = std::max<std::int64_t>(waves * resident / columns, 1);
-  const auto rows = static_cast<int>(divide_up(shape.height, down));
+  const int rows = rows_in_waves(shape, samples, 8 * (kStageRows + std::int64_t{halo}), resident);
   return {shape, samples, round_up(rows + halo, unit) - halo};
 }
 

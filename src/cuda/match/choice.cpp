@@ -11,14 +11,16 @@ namespace {
 // Roughly the microseconds that Hopper GPUs take, by `pixkern_bench --algorithms`.
 
 constexpr double kFrame = 8e6;
-constexpr double kLeastFftMicroseconds = 25;
 
 double frames_of(const Shape& shape) { return static_cast<double>(shape.samples()) / kFrame; }
 
 double direct_microseconds(const Matching& job) {
   const auto terms = static_cast<double>(job.pattern.shape.samples());
-  return 20 + 0.02 * std::min(terms, 500.0) + 1e-4 * terms +
-         frames_of(job.output.shape) * (200 + 7 * terms);
+  const double columns = terms / job.height();
+  Shape stacks = job.output.shape;
+  stacks.height = round_up<std::int64_t>(stacks.height, kStackRows);
+  return 14 + 0.02 * std::min(terms, 500.0) + 3e-4 * terms +
+         frames_of(stacks) * (35 + 2.5 * columns + 2.3 * terms);
 }
 
 double packed_microseconds(const Matching& job) {
@@ -32,13 +34,13 @@ double packed_microseconds(const Matching& job) {
          job.channels() * std::max(one_block, frames_of(strips) * (26 + 0.0205 * slowness * bytes));
 }
 
-double fft_microseconds(const Matching& job) {
-  const double frames = frames_of(job.output.shape);
-  if (skips_transforms(job))
-    return 25 + frames * (80 + job.channels() * (40 + 2.5 * static_cast<double>(job.area())));
-  const double transforms = job.channels() * (job.mask ? 3 : 1);
-  return 55 + frames * (110 + 40 * job.channels()) +
-         transforms * choose_tiles(job).microseconds * frames / frames_of(fft_part(job));
+double moments_microseconds(const Matching& job) {
+  return 35 + frames_of(job.output.shape) * (110 + 40 * job.channels());
+}
+
+double transforms_microseconds(const Matching& job) {
+  const double parts = frames_of(job.output.shape) / frames_of(fft_part(job));
+  return job.channels() * (job.mask ? 3 : 1) * parts * choose_tiles(job).microseconds;
 }
 
 }  // namespace
@@ -60,11 +62,13 @@ std::vector<MatchAlgorithm> rank_algorithms(const Matching& job, const Abilities
   const double slowness = gpu.has_fast_doubles ? 1 : 4;
   std::vector<std::pair<double, MatchAlgorithm>> times = {
       {slowness * direct_microseconds(job), MatchAlgorithm::direct}};
-  // Choosing tiles takes a time that would show on a small job.
-  const bool may_be_fastest = times.front().first > kLeastFftMicroseconds;
-  if (may_be_fastest) times.emplace_back(slowness * fft_microseconds(job), MatchAlgorithm::fft);
   if (gpu.has_tensor_cores && job.takes_bytes() && job.width() <= kMostPackedColumns)
     times.emplace_back(packed_microseconds(job), MatchAlgorithm::packed);
+  double fft = slowness * moments_microseconds(job);
+  // Choosing tiles takes a time that would show on a small job.
+  if (fft < times.front().first && fft < times.back().first)
+    fft += slowness * transforms_microseconds(job);
+  times.emplace_back(fft, MatchAlgorithm::fft);
   std::ranges::sort(times);
   std::vector<MatchAlgorithm> all(times.size());
   std::ranges::transform(times, all.begin(), [](const auto& entry) { return entry.second; });

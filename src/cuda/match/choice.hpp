@@ -12,11 +12,11 @@ namespace pixkern::cuda::match {
 /// The packed algorithm's widest template.
 inline constexpr int kMostPackedColumns = 256;
 
+/// Direct sums take so many windows at once, one above another.
+inline constexpr int kStackRows = 4;
+
 /// Fastest first. Only `packed` may decline the job.
 std::vector<MatchAlgorithm> rank_algorithms(const Matching& job, const Abilities& gpu);
-
-/// Under so small a template, `fft` does better to sum the products beside the moments.
-inline bool skips_transforms(const Matching& job) { return !job.mask && job.area() <= 64; }
 
 /// The `fft` algorithm keeps doubles for each score, so it takes a large job in such parts.
 Shape fft_part(const Matching& job);

@@ -1,8 +1,9 @@
-// Each window's own sums, in doubles: for tiny templates, for a few scores, and where the
+// Each window's own sums, in doubles: for small templates, for a few scores, and where the
 // transforms leave a doubt.
 //
-// With windows enough to fill the GPU a thread takes one, so that a warp shares its taps. With
-// fewer, a team of up to a block shares each. Arithmetic in doubles limits the speed.
+// Windows come in stacks, which share the samples as they pass down a column of the template. With
+// stacks enough to fill the GPU a thread takes one, so that a warp shares its taps. With fewer, a
+// team of up to a block shares each. Arithmetic in doubles limits the speed.
 #include <algorithm>
 
 #include "cuda/match/pictures.cuh"
@@ -13,9 +14,10 @@
 namespace pixkern::cuda::match {
 namespace {
 
-constexpr int kThreads = 512;
-constexpr int kBlocksPerMultiprocessor = 2;
+constexpr int kThreads = 256;
 constexpr int kLeastTermsOfThread = 8;
+
+constexpr int blocks_per_multiprocessor(int channels) { return channels == 1 ? 3 : 2; }
 
 struct Arguments {
   Pictures pictures;
@@ -25,66 +27,88 @@ struct Arguments {
   Score score;
   Wholeness whole;
   Doubts doubts;
-  std::int64_t windows;
+  /// Of the whole output.
+  std::int64_t stacks;
 };
 
-/// A thread takes every so many columns and rows of the template, from its own on.
+/// A thread takes every so many columns of the template, from its own on, in a band of its rows.
 struct Share {
-  __device__ Share(int team, int width) {
+  __device__ Share(int team, int width, int height) {
     const auto rank = static_cast<int>(threadIdx.x % team);
     while (across < team && 2 * across <= width) across *= 2;
-    down = team / across;
+    const int rows = divide_up(height, team / across);
     x = rank % across;
-    y = rank / across;
+    top = min(rank / across * rows, height);
+    bottom = min(top + rows, height);
   }
 
   int across = 1;
-  int down;
   int x;
-  int y;
+  int top;
+  int bottom;
 };
 
+/// Adds to the first of each window's `sums`, whatever the channel.
 template <class Pixel, bool kIsSubtracted>
-__device__ DirectSums sum_channel(const Arguments& arguments, Place window, int channel,
-                                  const Share& share) {
+__device__ __forceinline__ void add_channel(const Arguments& arguments, Place stack, int channel,
+                                            const Share& share, DirectSums (&sums)[kStackRows]) {
   const TemplateSummary& summary = *arguments.summary;
-  const auto row_at = [&](int y) {
-    return arguments.pictures.row<Pixel>(window.image, window.y + y, channel);
+  const auto column_at = [&](int x, int y) {
+    return arguments.pictures.column<Pixel>(stack.image, stack.y + y, stack.x + x, channel);
   };
-  const bool has_pivots = is_centred(arguments.score);
-  const double pivot = has_pivots ? row_at(summary.first_y)[window.x + summary.first_x] : Pixel{};
+  const bool has_pivots = !kIsSubtracted && is_centred(arguments.score);
   const double tap_pivot = has_pivots ? summary.pivots[channel] : 0;
-  DirectSums sums;
-  // A NaN settles the score.
-  for (int y = share.y; y < arguments.taps.height && !isnan(sums.squares); y += share.down) {
-    const PictureRow<Pixel> samples = row_at(y);
-    const double* taps = arguments.taps.row(channel, y);
-#pragma unroll 4
-    for (int x = share.x; x < arguments.taps.width; x += share.across) {
-      const double tap = taps[x];
-      const double sample = samples[window.x + x];
-      if (!isnan(tap)) sums.add(kIsSubtracted, 0, sample - pivot, tap - tap_pivot);
+  auto pivot_column = column_at(summary.first_x, summary.first_y);
+  if (!has_pivots) pivot_column.height = 0;
+  double pivots[kStackRows];
+#pragma unroll
+  for (double& pivot : pivots) pivot = pivot_column.next();
+#pragma unroll 1
+  for (int x = share.x; x < arguments.taps.width; x += share.across) {
+    auto column = column_at(x, share.top);
+    const double* taps = arguments.taps.row(channel, share.top) + x;
+    double samples[kStackRows];
+#pragma unroll
+    for (int row = 1; row < kStackRows; ++row) samples[row] = column.next();
+#pragma unroll kStackRows
+    for (int y = share.top; y < share.bottom; ++y, taps += arguments.taps.width) {
+#pragma unroll
+      for (int row = 1; row < kStackRows; ++row) samples[row - 1] = samples[row];
+      samples[kStackRows - 1] = column.next();
+      const double tap = __ldg(taps);
+      if (isnan(tap)) continue;
+#pragma unroll
+      for (int row = 0; row < kStackRows; ++row)
+        sums[row].add(kIsSubtracted, 0, samples[row] - pivots[row], tap - tap_pivot);
     }
+    // A NaN settles a score.
+    bool is_settled = true;
+#pragma unroll
+    for (const DirectSums& window : sums) is_settled &= isnan(window.squares);
+    if (is_settled) return;
   }
-  return sums;
 }
 
-__device__ DirectSums sum_window(const Arguments& arguments, Place window, const Share& share) {
-  DirectSums total;
+template <int kChannels>
+__device__ __forceinline__ void sum_stack(const Arguments& arguments, Place stack,
+                                          const Share& share, DirectSums (&sums)[kStackRows]) {
+  // Each channel's sum moves up as the one before it begins.
 #pragma unroll 1
-  for (int channel = 0; channel < arguments.pictures.channels; ++channel) {
-    DirectSums part = with_pixel(arguments.pictures.type, [&](auto pixel) {
-      using Pixel = decltype(pixel);
-      return is_distance(arguments.score)
-                 ? sum_channel<Pixel, true>(arguments, window, channel, share)
-                 : sum_channel<Pixel, false>(arguments, window, channel, share);
-    });
-    const double sum = part.sums[0];
+  for (int channel = kChannels == 1 ? 0 : arguments.pictures.channels - 1; channel >= 0;
+       --channel) {
 #pragma unroll
-    for (int i = 0; i < kMaxChannels; ++i) part.sums[i] = i == channel ? sum : 0;
-    total.add(part);
+    for (DirectSums& window : sums) {
+#pragma unroll
+      for (int i = kChannels - 1; i > 0; --i) window.sums[i] = window.sums[i - 1];
+      window.sums[0] = 0;
+    }
+    with_pixel(arguments.pictures.type, [&](auto pixel) {
+      using Pixel = decltype(pixel);
+      is_distance(arguments.score)
+          ? add_channel<Pixel, true>(arguments, stack, channel, share, sums)
+          : add_channel<Pixel, false>(arguments, stack, channel, share, sums);
+    });
   }
-  return total;
 }
 
 /// A team's first thread gets the sum.
@@ -99,37 +123,54 @@ __device__ DirectSums sum_over_team(DirectSums sums, int team) {
   return sums;
 }
 
+/// From a number in row order.
 template <class Index>
-__device__ Place place_of(Index window, const Destination& output) {
-  const Index row = window / output.samples;
-  const Index image = row / output.height;
-  return {static_cast<int>(image), static_cast<int>(window - row * output.samples),
-          static_cast<int>(row - image * output.height)};
+__device__ Place place_of(Index number, int width, int height) {
+  const Index row = number / width;
+  const Index image = row / height;
+  return {static_cast<int>(image), static_cast<int>(number - row * width),
+          static_cast<int>(row - image * height)};
 }
 
-__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
+__device__ Place stack_at(const Arguments& arguments, std::int64_t index) {
+  const int width = arguments.output.samples;
+  const int height = arguments.output.height;
+  if (const unsigned* listed = arguments.doubts.stacks)
+    return place_of(listed[index], width, height);
+  const int down = divide_up(height, kStackRows);
+  const Place place = index <= kHighest<unsigned>
+                          ? place_of(static_cast<unsigned>(index), width, down)
+                          : place_of(index, width, down);
+  return {place.image, place.x, place.y * kStackRows};
+}
+
+template <int kChannels>
+__global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kChannels))
     sum_directly(const __grid_constant__ Arguments arguments) {
-  const auto& [count, listed] = arguments.doubts;
+  const Destination& output = arguments.output;
   follow_previous_kernel();
-  const std::int64_t windows = listed == nullptr ? arguments.windows : *count;
+  const unsigned* count = arguments.doubts.count;
+  const std::int64_t stacks = count == nullptr ? arguments.stacks : *count;
   const int threads = static_cast<int>(gridDim.x) * kThreads;
   const int most_in_team = arguments.taps.width * arguments.taps.height / kLeastTermsOfThread;
   int team = 1;
-  while (team < kThreads && 2 * team <= most_in_team && 2 * team * windows <= threads) team *= 2;
+  while (team < kThreads && 2 * team <= most_in_team && 2 * team * stacks <= threads) team *= 2;
   std::int64_t first = blockIdx.x * (kThreads / team);
-  if (first >= windows) return;
-  const Share share(team, arguments.taps.width);
+  if (first >= stacks) return;
+  const Share share(team, arguments.taps.width, arguments.taps.height);
   const Scorer scorer(arguments.score, arguments.whole, *arguments.summary);
-  for (; first < windows; first += threads / team) {
-    const std::int64_t index = min(first + threadIdx.x / team, windows - 1);
-    const std::int64_t number = listed == nullptr ? index : listed[index];
-    const Place window = number <= kHighest<unsigned>
-                             ? place_of(static_cast<unsigned>(number), arguments.output)
-                             : place_of(number, arguments.output);
-    const DirectSums sums = sum_over_team(sum_window(arguments, window, share), team);
-    if (threadIdx.x % team == 0 && first + threadIdx.x / team < windows)
-      reinterpret_cast<float*>(arguments.output.row(window.image, window.y))[window.x] =
-          scorer(sums);
+  for (; first < stacks; first += threads / team) {
+    const std::int64_t index = first + threadIdx.x / team;
+    const Place stack = stack_at(arguments, min(index, stacks - 1));
+    DirectSums sums[kStackRows];
+    sum_stack<kChannels>(arguments, stack, share, sums);
+    const int rows = threadIdx.x % team == 0 && index < stacks ? output.height - stack.y : 0;
+#pragma unroll
+    for (int row = 0; row < kStackRows; ++row) {
+      const float score = scorer(sum_over_team(sums[row], team));
+      if (row < rows)
+        reinterpret_cast<float*>(output.row(stack.image, stack.y + row))[stack.x] = score;
+    }
   }
 }
 
@@ -146,8 +187,8 @@ Summarised::Summarised(const Work& work)
 
 void score_directly(const Work& work, const Summarised& pattern, Doubts doubts) {
   const Matching& job = work.job;
-  launch(sum_directly,
-         {work.gpu.multiprocessors * kBlocksPerMultiprocessor, kThreads,
+  launch(job.channels() == 1 ? sum_directly<1> : sum_directly<kMaxChannels>,
+         {work.gpu.multiprocessors * blocks_per_multiprocessor(job.channels()), kThreads,
           kThreads / kWarpSize * int{sizeof(DirectSums)}},
          work.gpu, work.stream,
          Arguments{Pictures::of(job),
@@ -157,7 +198,7 @@ void score_directly(const Work& work, const Summarised& pattern, Doubts doubts) 
                    job.score,
                    Wholeness::of(job),
                    doubts,
-                   job.output.shape.samples()});
+                   Tiling::count_of(job.output.shape, 1, kStackRows)});
 }
 
 }  // namespace pixkern::cuda::match

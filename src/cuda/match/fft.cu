@@ -48,18 +48,16 @@ struct PivotStage {
   double* pivots;
 };
 
-/// The spectra of the kernels, or for a small template the kernels themselves.
-std::shared_ptr<void> make_operands(const Work& work, const Summarised& pattern,
-                                    const FftTiling& tiling) {
+std::shared_ptr<void> kernel_spectra(const Work& work, const Summarised& pattern,
+                                     const FftTiling& tiling) {
   const auto& [gpu, job, stream, leads] = work;
   const int planes = job.channels() + (job.mask ? 1 : 0);
-  std::shared_ptr<void> memory = gpu.allocate(8 * job.area() * planes, stream);
+  const auto memory = gpu.allocate(8 * job.area() * planes, stream);
   const Planes<double> kernels = {static_cast<double*>(memory.get()), job.width(), job.height()};
   stages::Runner{gpu, stream}.for_each(
       {job.width(), job.height(), 1, planes},
       KernelStage{
           {pattern.taps, job.width(), job.height()}, kernels, pattern.summary, job.channels()});
-  if (skips_transforms(job)) return memory;
   std::shared_ptr<void> spectra = gpu.allocate(
       std::int64_t{sizeof(Point)} * planes * tiling.pieces() * tiling.points(), stream);
   fft::make_spectra(gpu, stream, {kernels.data, nullptr, job.width(), job.height(), planes}, tiling,
@@ -139,7 +137,7 @@ void score_part(const Work& work, const Summarised& pattern, const FftTiling& ti
 void score_by_fft(const Work& work, const Summarised& pattern) {
   const Matching& job = work.job;
   const FftTiling tiling = choose_tiles(job).tiling;
-  const auto operands = make_operands(work, pattern, tiling);
+  const auto spectra = kernel_spectra(work, pattern, tiling);
   const Shape& whole = job.output.shape;
   const Shape most = fft_part(job);
   const std::int64_t planes = job.pattern.shape.batch;
@@ -153,13 +151,8 @@ void score_by_fft(const Work& work, const Summarised& pattern) {
       part.top += static_cast<int>(y);
       const FftAxis down(tiling.y.length, job.height(), tiling.y.pieces, rows);
       const FftTiling own(tiling.x, down, part.output.shape);
-      const Work share = {work.gpu, part, work.stream, {}};
-      if (skips_transforms(job)) {
-        score_moments(share, pattern,
-                      {own, 0, 0, nullptr, nullptr, nullptr, static_cast<double*>(operands.get())});
-      } else {
-        score_part(share, pattern, own, static_cast<const Point*>(operands.get()));
-      }
+      score_part({work.gpu, part, work.stream, {}}, pattern, own,
+                 static_cast<const Point*>(spectra.get()));
     }
   }
 }

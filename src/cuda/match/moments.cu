@@ -62,16 +62,14 @@ __device__ __forceinline__ Outcome pass_over(const StripArguments& arguments, Pl
     const bool is_wanted = (wanted >> y & 1) != 0;
     const double* own =
         transformed.sums + (window.image * output.height + window.y) * transformed.pitch + x;
-    const bool is_transformed = is_wanted && transformed.taps == nullptr;
-    const double cross = is_transformed ? __ldcs(own) : 0;
-    if (is_transformed && window.y >= tile.end) tile = {arguments, window};
+    const double cross = is_wanted ? __ldcs(own) : 0;
+    if (is_wanted && window.y >= tile.end) tile = {arguments, window};
     const auto box = slides ? block_prefix(columns.move_to(y), warp, y) : Moments<kChannels>{};
     outcome.wear = box.wear;
     if (!is_wanted) continue;
     auto sums = moments_of<kIsCareful>(arguments, window, own, tile, box, columns.pivots);
     sums.cross = cross;
     sums.noise = tile.noise;
-    if (!is_transformed) add_products(arguments, window, sums);
     const Verdict verdict = scorer(sums);
     reinterpret_cast<float*>(output.row(window.image, window.y))[x] = verdict.score;
     const bool is_unsure = !verdict.is_trusted || (!kIsCareful && box.wear >= kWildWear);
@@ -109,11 +107,11 @@ __device__ bool try_refocus(const StripArguments& arguments, Place corner, const
 
 __device__ void list_doubts(const StripArguments& arguments, Place corner, int x, int rows,
                             RowSet doubted) {
-  for (int y = 0; y < rows && __any_sync(~0U, doubted >> y != 0 ? 1 : 0) != 0; ++y) {
-    const bool is_doubted = (doubted >> y & 1) != 0;
+  for (int y = 0; y < rows && __any_sync(~0U, doubted >> y != 0 ? 1 : 0) != 0; y += kStackRows) {
+    const bool is_doubted = (doubted >> y) % (1 << kStackRows) != 0;
     const unsigned place = append_if(is_doubted, arguments.doubts.count);
     if (!is_doubted) continue;
-    arguments.doubts.windows[place] =
+    arguments.doubts.stacks[place] =
         (corner.image * arguments.output.height + corner.y + y) * arguments.output.samples + x;
   }
 }
@@ -164,11 +162,7 @@ void score_moments(const Work& work, const Summarised& pattern, const Transforme
   const int columns = threads - heads + 1;
   // A strip first sums a whole window, so strips are as tall as whole waves of them allow.
   const int resident = work.gpu.multiprocessors * (is_grey ? 2 : 1) * kMostThreads / threads;
-  const std::int64_t across = Tiling::count_of(shape, columns, shape.height);
-  const std::int64_t waves = divide_up(across * shape.height, std::int64_t{resident} * kMostRows);
-  const std::int64_t down = std::max<std::int64_t>(waves * resident / across, 1);
-  const auto rows =
-      static_cast<int>(std::clamp<std::int64_t>(divide_up(shape.height, down), 4, kMostRows));
+  const int rows = std::clamp(rows_in_waves(shape, columns, kMostRows, resident), 4, kMostRows);
   const double range = std::max(-lowest_of(job.input.type), highest_of(job.input.type));
   const double span = highest_of(job.input.type) - lowest_of(job.input.type);
   const double squares = span * span * job.channels() * job.height();
@@ -178,7 +172,8 @@ void score_moments(const Work& work, const Summarised& pattern, const Transforme
       1.0 * job.channels() * std::max(divide_up(job.width(), heads), 2) * (job.height() + 2 * rows);
   const Tiling tiling(shape, columns, rows);
   const std::int64_t sets = std::int64_t{tiling.count} * threads;
-  const auto memory = work.gpu.allocate(8 * sets + 4 * (1 + shape.samples()), work.stream);
+  const std::int64_t stacks = Tiling::count_of(shape, 1, rows) * divide_up(rows, kStackRows);
+  const auto memory = work.gpu.allocate(8 * sets + 4 * (1 + stacks), work.stream);
   auto* left_over = static_cast<RowSet*>(memory.get());
   auto* count = reinterpret_cast<unsigned*>(left_over + sets);
   const Doubts doubts = {count, count + 1};

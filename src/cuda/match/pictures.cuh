@@ -25,6 +25,22 @@ struct PictureRow {
   unsigned width;
 };
 
+/// Walks down one channel of one column.
+template <class Pixel>
+struct PictureColumn {
+  __device__ double next() {
+    const Pixel pixel = y++ < height ? *as_global<const Pixel>(at) : Pixel{};
+    at = pinned(at + stride);
+    return pixel;
+  }
+
+  const std::uint8_t* at;
+  std::int64_t stride;
+  unsigned y;
+  /// Or 0, for a column outside the picture.
+  unsigned height;
+};
+
 struct Pictures : InputRaster {
   static Pictures of(const Matching& job) {
     return {job.pictures(), static_cast<unsigned>(job.input.shape.width),
@@ -37,6 +53,12 @@ struct Pictures : InputRaster {
         pinned(data + picture * picture_stride + (y + top) * row_stride + channel * channel_stride),
         pinned(static_cast<unsigned>(pixel_stride)), left,
         static_cast<unsigned>(y + top) < height ? width : 0};
+  }
+
+  template <class Pixel>
+  __device__ PictureColumn<Pixel> column(int picture, int y, int x, int channel) const {
+    return {at(picture, y + top, x + left, channel), row_stride, static_cast<unsigned>(y + top),
+            static_cast<unsigned>(x + left) < width ? height : 0};
   }
 
   __device__ double sample(int picture, int y, int x, int channel) const {

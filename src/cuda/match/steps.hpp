@@ -8,6 +8,7 @@
 #include "core/fft_tiles.hpp"
 #include "core/peaks.hpp"
 #include "cuda/gpu.hpp"
+#include "cuda/match/choice.hpp"
 
 namespace pixkern::cuda::match {
 
@@ -51,10 +52,11 @@ struct Summarised {
   double* taps;
 };
 
-/// Windows to be summed directly, by their numbers in the output.
+/// Stacks to be summed directly, by the numbers of their top windows in the output. They may
+/// overlap, since a window gets the same bits in any stack.
 struct Doubts {
   unsigned* count;
-  unsigned* windows;
+  unsigned* stacks;
 };
 
 /// All the windows, if the doubts are null.
@@ -73,8 +75,6 @@ struct Transformed {
   const Survey* surveys;
   /// Null, or for each channel and then each tile, what its samples have lost.
   const double* pivots;
-  /// For a small template, its centred taps in place of all that.
-  const double* taps = nullptr;
 };
 
 /// Scores each window, and sums those in doubt directly.

@@ -118,27 +118,4 @@ __device__ __forceinline__ SharedSums<kChannels> moments_of(const StripArguments
   return sums;
 }
 
-/// Those of a small template, which has had no transforms.
-template <int kChannels>
-__device__ __forceinline__ void add_products(const StripArguments& arguments, Place window,
-                                             SharedSums<kChannels>& sums) {
-  const double* tap = arguments.transformed.taps;
-  const int channels = kChannels == 1 ? 1 : arguments.pictures.channels;
-  with_pixel(arguments.pictures.type, [&](auto pixel) {
-#pragma unroll
-    for (int channel = 0; channel < kChannels; ++channel) {
-#pragma unroll 1
-      for (int y = 0; y < arguments.height && channel < channels; ++y) {
-        const auto row =
-            arguments.pictures.row<decltype(pixel)>(window.image, window.y + y, channel);
-#pragma unroll 1
-        for (int x = 0; x < arguments.width; ++x)
-          sums.cross += (row[window.x + x] - sums.pivots[channel]) * *tap++;
-      }
-    }
-  });
-  const double share = 0x1p-51 * (arguments.width * arguments.height * channels);
-  sums.noise = share * share * (abs(sums.squares) + sums.error);
-}
-
 }  // namespace pixkern::cuda::match
