@@ -1,8 +1,9 @@
 // Runs stages.
 //
 // A warp takes 256 columns of one row, and each lane every 32nd of them as its run. A block adds
-// its lanes' totals as a tree, and a second kernel adds each picture's blocks likewise: there are
-// no atomics, so the order is fixed. Launches limit small pictures, and memory large ones.
+// its lanes' totals as a tree, and a second kernel adds each picture's blocks likewise, unless it
+// is small enough for one. There are no atomics, so the order is fixed. Launches limit small
+// pictures, and memory large ones.
 #pragma once
 
 #include <cstring>
@@ -16,12 +17,13 @@ namespace pixkern::cuda::stages {
 inline constexpr int kWarps = 8;
 inline constexpr int kThreads = kWarpSize * kWarps;
 inline constexpr int kTileColumns = 256;
+inline constexpr int kMostTilesOfBlock = 4;
 
 template <class Stage>
 struct Pass {
   /// Gives false for a thread with nothing to do.
-  __device__ bool find_run(Run& run) const {
-    const Place tile = tiling.place(static_cast<int>(blockIdx.x));
+  __device__ bool find_run(int index, Run& run) const {
+    const Place tile = tiling.place(index);
     run = {tile.image, tile.y + static_cast<int>(threadIdx.x / kWarpSize),
            tile.x + static_cast<int>(threadIdx.x % kWarpSize), min(tile.x + kTileColumns, width),
            kWarpSize};
@@ -32,7 +34,7 @@ struct Pass {
   Tiling tiling;
   int width;
   int height;
-  /// A Stage::Total for each tile, if the stage has one.
+  /// A Stage::Total for each tile. Without them, a block takes a whole picture.
   void* parts;
 };
 
@@ -64,15 +66,26 @@ __device__ Total sum_over_block(Total total) {
 template <class Stage>
 __global__ void __launch_bounds__(kThreads) run_stage(const Pass<Stage> pass) {
   follow_previous_kernel();
-  if (Run run = {}; pass.find_run(run)) pass.stage(run);
+  if (Run run = {}; pass.find_run(static_cast<int>(blockIdx.x), run)) pass.stage(run);
 }
 
 template <class Stage, class Total = typename Stage::Total>
 __global__ void __launch_bounds__(kThreads) total_tiles(const Pass<Stage> pass) {
+  const auto block = static_cast<int>(blockIdx.x);
+  const int tiles = pass.parts == nullptr ? pass.tiling.across * pass.tiling.down : 1;
   follow_previous_kernel();
-  Run run = {};
-  const Total total = sum_over_block(pass.find_run(run) ? pass.stage(run) : Total{});
-  if (threadIdx.x == 0) static_cast<Total*>(pass.parts)[blockIdx.x] = total;
+  Total total;
+#pragma unroll 1
+  for (int tile = 0; tile < tiles; ++tile) {
+    if (Run run = {}; pass.find_run(block * tiles + tile, run)) total.add(pass.stage(run));
+  }
+  total = sum_over_block(total);
+  if (threadIdx.x > 0) return;
+  if (pass.parts == nullptr) {
+    pass.stage.finish(block, total);
+  } else {
+    static_cast<Total*>(pass.parts)[block] = total;
+  }
 }
 
 template <class Stage, class Total = typename Stage::Total>
@@ -109,11 +122,13 @@ struct Runner {
   void total(const Shape& shape, const Stage& stage) const {
     constexpr int kBytes = sizeof(typename Stage::Total);
     Pass<Stage> pass = pass_over(shape, stage);
+    const Grid pictures = {grid_size(shape.batch), kThreads, kWarps * kBytes};
+    if (pass.tiling.count <= kMostTilesOfBlock * shape.batch)
+      return launch(total_tiles<Stage>, pictures, gpu, stream, pass);
     const auto parts = gpu.allocate(std::int64_t{kBytes} * pass.tiling.count, stream);
     pass.parts = parts.get();
     launch(total_tiles<Stage>, {pass.tiling.count, kThreads, kWarps * kBytes}, gpu, stream, pass);
-    launch(total_pictures<Stage>, {grid_size(shape.batch), kThreads, kWarps * kBytes}, gpu, stream,
-           pass);
+    launch(total_pictures<Stage>, pictures, gpu, stream, pass);
   }
 
   const Gpu& gpu;
