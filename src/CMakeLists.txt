@@ -2,7 +2,7 @@ add_library(pixkern_objects OBJECT
   core/bilateral.cpp core/cache.cpp core/correlation.cpp core/device.cpp core/fft_tiles.cpp
   core/fixed_point.cpp core/image.cpp core/kernel.cpp core/taps.cpp core/view.cpp
   ops/alpha.cpp ops/bilateral.cpp ops/checks.cpp ops/contrast.cpp ops/copy_strided.cpp
-  ops/convert.cpp ops/pick_matches.cpp ops/silhouette.cpp
+  ops/convert.cpp ops/pick_matches.cpp ops/search.cpp ops/silhouette.cpp
   ops/correlate.cpp ops/devices.cpp ops/fourier.cpp ops/named_filters.cpp ops/offload.cpp
   ops/phase_correlate.cpp ops/rearrange.cpp ops/contest.cpp ops/find_template.cpp ops/match.cpp
   cpu/backend.cpp cpu/bilateral.cpp cpu/bilateral_kernels.cpp cpu/box.cpp cpu/correlate.cpp

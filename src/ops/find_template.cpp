@@ -10,15 +10,12 @@
 #include "ops/checks.hpp"
 #include "ops/contest.hpp"
 #include "ops/match.hpp"
+#include "ops/search.hpp"
 
 namespace pixkern {
 namespace {
 
 constexpr std::string_view kName = "find_template";
-
-// One call of a back end keeps within these, unless one picture's share passes them.
-constexpr std::int64_t kPeaksAtOnce = 1 << 16;
-constexpr std::int64_t kScoresAtOnce = 1 << 25;
 
 std::string role_of(std::size_t index, std::size_t templates) {
   return templates == 1 ? "template" : fmt::format("template at index {}", index);
@@ -47,85 +44,49 @@ std::string role_of(std::size_t index, std::size_t templates) {
       std::ranges::find(kScoreNames, job.score, &Named<Score>::value)->name);
 }
 
-class Search {
- public:
-  Search(const std::vector<Matching>& jobs, const FindOptions& options, const Stream& stream)
-      : jobs_(jobs), options_(options), stream_(stream) {
-    for (const Matching& job : jobs) windows_.push_back(job.footprint());
-  }
+/// In photographs that is seldom too few. The more matches, and the further apart, the more peaks
+/// lose to them.
+std::int64_t peaks_to_settle(int count, double distance) {
+  const double for_match = 1 + distance * (4 + std::log2(count)) / 26;
+  return std::llround(
+      std::min<double>(1 + std::min(for_match, 64.0) * (count - 1), Search::kPeaksAtOnce));
+}
 
-  /// For the templates from `first` to `end`, which compete with each other.
-  void run(int first, int end, std::vector<Match>& matches) const {
-    std::int64_t scores = 0;
-    for (int index = first; index < end; ++index)
-      scores = std::max(scores, jobs_[index].output.shape.width * jobs_[index].output.shape.height);
-    const std::int64_t pictures = jobs_.front().output.shape.batch;
-    const std::int64_t share = std::clamp<std::int64_t>(
-        std::min(kScoresAtOnce / scores, kPeaksAtOnce / first_wanted()), 1, pictures);
-    for (std::int64_t picture = 0; picture < pictures; picture += share) {
-      const Round round = {first, end, picture, std::min(share, pictures - picture)};
-      // Most peaks near a match lose to it, so a search may have to look further down.
-      constexpr int kGrowth = 16;
-      for (std::int64_t wanted = first_wanted(); !try_round(round, wanted, matches);)
-        wanted *= kGrowth;
-    }
-  }
-
- private:
-  struct Round {
-    int first_template;
-    int end_template;
-    std::int64_t first_picture;
-    std::int64_t pictures;
-  };
-
-  std::int64_t first_wanted() const {
-    // In photographs that is seldom too few. The more matches, the more they crowd.
-    const std::int64_t peaks_for_match = std::min(6 + options_.count / 32, 24);
-    return std::min(1 + peaks_for_match * (options_.count - 1), kPeaksAtOnce);
-  }
-
-  std::vector<Peaks> peaks_of(const Round& round, int first, int end, std::int64_t wanted) const {
-    std::vector<Matching> group(jobs_.begin() + first, jobs_.begin() + end);
+std::vector<Match> search(const std::vector<Matching>& jobs, const FindOptions& options,
+                          const Stream& stream) {
+  const auto peaks_of = [&](const Round& round, const PeakSearch& request) {
+    std::vector<Matching> group(jobs.begin() + round.first_template,
+                                jobs.begin() + round.end_template);
     for (Matching& job : group) {
       job.input =
-          job.input.images(round.first_picture * options_.planes, round.pictures * options_.planes);
+          job.input.images(round.first_picture * options.planes, round.pictures * options.planes);
       job.output.shape.batch = round.pictures;
     }
-    const PeakSearch search = {static_cast<int>(std::min<std::int64_t>(wanted, kHighest<int>)),
-                               least_merit(options_)};
-    return backend_for(group.front().input.device).find_peaks(group, search, stream_);
-  }
-
-  bool try_round(const Round& round, std::int64_t wanted, std::vector<Match>& matches) const {
-    const std::int64_t room = std::max(wanted, kPeaksAtOnce / round.pictures);
-    std::vector<Contest> contests(round.pictures, Contest(windows_, options_.score, room));
-    const auto together = static_cast<int>(std::max<std::int64_t>(room / wanted, 1));
-    for (int first = round.first_template; first < round.end_template; first += together) {
-      const std::vector<Peaks> all =
-          peaks_of(round, first, std::min(first + together, round.end_template), wanted);
-      for (std::int64_t i = 0; i < std::ssize(all); ++i) {
-        const auto index = static_cast<int>(first + i / round.pictures);
-        if (!all[i].is_defined) refuse(jobs_[index], role_of(index, jobs_.size()), stream_);
-        contests[i % round.pictures].enter(index, all[i]);
-      }
+    std::vector<Peaks> all =
+        backend_for(group.front().input.device).find_peaks(group, request, stream);
+    if (const auto bad = std::ranges::find(all, false, &Peaks::is_defined); bad != all.end()) {
+      const std::size_t index = round.first_template + (bad - all.begin()) / round.pictures;
+      refuse(jobs[index], role_of(index, jobs.size()), stream);
     }
-    std::vector<Match> found;
-    for (std::int64_t i = 0; i < round.pictures; ++i) {
-      const auto winners = contests[i].winners(options_.count, options_.min_distance);
-      if (!winners) return false;
-      for (const Match& match : *winners)
-        found.emplace_back(match).picture = static_cast<int>(round.first_picture + i);
-    }
-    matches.insert(matches.end(), found.begin(), found.end());
-    return true;
+    return all;
+  };
+  std::vector<Footprint> windows;
+  std::int64_t scores = 1;
+  double distance = 0;
+  for (const Matching& job : jobs) {
+    windows.push_back(job.footprint());
+    distance = std::max(distance, distance_for(job.footprint(), options.min_distance));
+    scores = std::max(scores, job.output.shape.width * job.output.shape.height);
   }
-
-  const std::vector<Matching>& jobs_;
-  const FindOptions& options_;
-  const Stream& stream_;
-  std::vector<Footprint> windows_;
-};
+  constexpr std::int64_t kScoresAtOnce = 1 << 25;
+  return Search{.windows = windows,
+                .options = options,
+                .pictures = jobs.front().output.shape.batch,
+                .most_pictures_of_round = kScoresAtOnce / scores,
+                .first_wanted = peaks_to_settle(options.count, distance),
+                .peaks_of = peaks_of}
+      .run();
+}
 
 }  // namespace
 
@@ -157,20 +118,7 @@ std::vector<Match> find_template(ConstView image, const std::vector<ConstView>& 
     const ConstView sent = copies.emplace_back(image, *options.device);
     for (Matching& job : jobs) job.input = sent;
   }
-
-  const Stream stream = travels ? Stream() : options.stream;
-  const auto templates = static_cast<int>(jobs.size());
-  const int rivals = options.each ? 1 : templates;
-  std::vector<Match> matches;
-  const Search search(jobs, options, stream);
-  for (int first = 0; first < templates; first += rivals)
-    search.run(first, first + rivals, matches);
-  if (options.each) {
-    std::ranges::sort(matches, [&](const Match& a, const Match& b) {
-      return a.picture != b.picture ? a.picture < b.picture : MatchOrder{options.score}(a, b);
-    });
-  }
-  return matches;
+  return search(jobs, options, travels ? Stream() : options.stream);
 }
 
 std::vector<Match> find_template(ConstView image, ConstView pattern, const FindOptions& options) {

@@ -6,7 +6,7 @@
 #include "core/view.hpp"
 #include "cpu/match/peak_scan.hpp"
 #include "ops/checks.hpp"
-#include "ops/contest.hpp"
+#include "ops/search.hpp"
 
 namespace pixkern {
 namespace {
@@ -33,26 +33,15 @@ std::vector<Match> pick_matches(const std::vector<Footprint>& windows,
   check_search(kName, options, windows.size());
   for (const Footprint& window : windows)
     check_shape(kName, "window", {window.width, window.height});
-  const auto templates = static_cast<int>(windows.size());
-  const int rivals = options.each ? 1 : templates;
-  // Most peaks near a match lose to it, and asking for the maps again is dear.
-  constexpr std::int64_t kGrowth = 64;
-  const std::int64_t first_room = kGrowth * std::max(options.count, 1024);
-  std::vector<Match> matches;
-  for (int first = 0; first < templates; first += rivals) {
-    std::optional<std::vector<Match>> winners;
-    for (std::int64_t room = first_room; !winners; room *= kGrowth) {
-      Contest contest(windows, options.score, room);
-      const PeakSearch search = {static_cast<int>(std::min<std::int64_t>(room, kHighest<int>)),
-                                 least_merit(options)};
-      for (int index = first; index < first + rivals; ++index)
-        contest.enter(index, peaks_of(scores_of(index), options.score, search));
-      winners = contest.winners(options.count, options.min_distance);
-    }
-    matches.insert(matches.end(), winners->begin(), winners->end());
-  }
-  std::ranges::sort(matches, MatchOrder{options.score});
-  return matches;
+  // Asking for the maps again is dear.
+  const std::int64_t wanted = std::max(Search::kPeaksAtOnce, 64 * std::int64_t{options.count});
+  const auto scan = [&](const Round& round, const PeakSearch& search) {
+    std::vector<Peaks> all;
+    for (int index = round.first_template; index < round.end_template; ++index)
+      all.push_back(peaks_of(scores_of(index), options.score, search));
+    return all;
+  };
+  return Search{windows, options, 1, 1, wanted, scan}.run();
 }
 
 }  // namespace pixkern

@@ -12,18 +12,18 @@ namespace pixkern::cuda::match {
 namespace {
 
 constexpr int kThreads = kPatchColumns;
-constexpr int kWarps = kThreads / kWarpSize;
+constexpr int kKeepingThreads = 1024;
 /// Where there are more patches than a block's threads hold so, the best of several stands for all.
 constexpr int kBoundsOfThread = 16;
 
 /// Gives each thread the warps' values, combined.
 template <class Combine>
 __device__ unsigned over_block(unsigned of_warp, Combine combine) {
-  __shared__ unsigned warps[kWarps];
+  __shared__ unsigned warps[kWarpSize];
   __syncthreads();
   warps[threadIdx.x / kWarpSize] = of_warp;
   __syncthreads();
-  return combine(lane_index() < kWarps ? warps[lane_index()] : 0);
+  return combine(lane_index() < blockDim.x / kWarpSize ? warps[lane_index()] : 0);
 }
 
 __device__ unsigned block_sum(unsigned own) { return over_block(warp_sum(own), warp_sum); }
@@ -31,13 +31,16 @@ __device__ unsigned block_maximum(unsigned own) {
   return over_block(warp_maximum(own), warp_maximum);
 }
 
+__device__ unsigned block_minimum(unsigned own) { return ~block_maximum(~own); }
+
 /// A level from `low` to `high` that about `wanted` keys reach, and no more unless it is `high`.
-/// `count` gives how many of a thread's keys reach a level.
+/// `count` gives how many of a thread's keys reach a level. A `guess` between the two is tried
+/// first.
 template <class Key, class Count>
-__device__ Key level_for(unsigned wanted, Key low, Key high, Count count) {
+__device__ Key level_for(unsigned wanted, Key low, Key high, Key guess, Count count) {
   if (high <= low || block_sum(count(low)) <= wanted) return low;
   while (wanted > 1 && high - low > 1) {
-    const Key middle = low + (high - low) / 2;
+    const Key middle = guess > low && guess < high ? guess : low + (high - low) / 2;
     const unsigned found = block_sum(count(middle));
     (found > wanted ? low : high) = middle;
     if (found <= wanted && found >= wanted - wanted / 4) break;
@@ -103,7 +106,9 @@ __device__ unsigned level_of_patches(const unsigned* bounds, int patches, unsign
       best = max(best, keys[i]);
     }
   }
-  return level_for(wanted, least, block_maximum(best), [&](unsigned level) {
+  // Hundreds of patches reach it, so it spares the steps that would only find the exponent.
+  const unsigned guess = wanted > 1 ? block_minimum(best) : 0;
+  return level_for(wanted, least, block_maximum(best), guess, [&](unsigned level) {
     unsigned count = 0;
 #pragma unroll
     for (const unsigned key : keys) count += key >= level ? 1 : 0;
@@ -154,7 +159,7 @@ __global__ void __launch_bounds__(kThreads)
 template <class Use>
 __device__ void for_candidates(const std::uint64_t* keys, unsigned count, Use use) {
 #pragma unroll 4
-  for (unsigned first = 0; first < count; first += kThreads)
+  for (unsigned first = 0; first < count; first += kKeepingThreads)
     use(first + threadIdx.x < count ? keys[first + threadIdx.x] : 0);
 }
 
@@ -169,15 +174,16 @@ __device__ std::uint64_t level_of_candidates(const std::uint64_t* keys, unsigned
   });
   const unsigned merit = block_maximum(best >> 32);
   best = std::uint64_t{merit} << 32 | block_maximum(best >> 32 == merit ? best : 0);
-  return level_for(
-      wanted, std::uint64_t{~block_maximum(~worst)} << 32, best, [&](std::uint64_t level) {
-        unsigned found = 0;
-        for_candidates(keys, count, [&](std::uint64_t key) { found += key >= level ? 1 : 0; });
-        return found;
-      });
+  const std::uint64_t low = std::uint64_t{block_minimum(worst)} << 32;
+  return level_for(wanted, low, best, low, [&](std::uint64_t level) {
+    unsigned found = 0;
+    for_candidates(keys, count, [&](std::uint64_t key) { found += key >= level ? 1 : 0; });
+    return found;
+  });
 }
 
-__global__ void __launch_bounds__(kThreads) keep_best(const __grid_constant__ Arguments arguments) {
+__global__ void __launch_bounds__(kKeepingThreads)
+    keep_best(const __grid_constant__ Arguments arguments) {
   __shared__ unsigned kept;
   const auto picture = static_cast<int>(blockIdx.x);
   const unsigned wanted = arguments.search.wanted;
@@ -218,7 +224,7 @@ void pick_peaks(const Work& work, const PeakSearch& search, std::uint64_t* candi
       std::min(divide_up(2 * work.gpu.multiprocessors, pictures), output.patches.count / pictures);
   const Arguments arguments = {output, search, blocks, most_peaks(shape), candidates, lists};
   launch(collect_candidates, {pictures * blocks, kThreads, 0}, work.gpu, work.stream, arguments);
-  launch(keep_best, {pictures, kThreads, 0}, work.gpu, work.stream, arguments);
+  launch(keep_best, {pictures, kKeepingThreads, 0}, work.gpu, work.stream, arguments);
 }
 
 }  // namespace pixkern::cuda::match
