@@ -213,12 +213,12 @@ class Scorer {
 
   PIXKERN_PORTABLE bool is_defined() const { return normaliser_.is_defined && pattern_.count > 0; }
 
-  PIXKERN_PORTABLE float operator()(const DirectSums& window) const {
+  PIXKERN_PORTABLE float operator()(const DirectSums& window, int channels = kMaxChannels) const {
     double numerator = window.products;
     double energy = window.squares;
     if (is_centred(score_)) {
       PIXKERN_UNROLL
-      for (int channel = 0; channel < kMaxChannels; ++channel) {
+      for (int channel = 0; channel < channels; ++channel) {
         numerator -= window.sums[channel] * pattern_.residuals[channel];
         energy -= window.sums[channel] * window.sums[channel] * pattern_.inverse_count;
       }

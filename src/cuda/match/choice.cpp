@@ -20,7 +20,7 @@ double direct_microseconds(const Matching& job) {
   Shape stacks = job.output.shape;
   stacks.height = round_up<std::int64_t>(stacks.height, kStackRows);
   return 14 + 0.02 * std::min(terms, 500.0) + 3e-4 * terms +
-         frames_of(stacks) * (35 + 2.5 * columns + 2.3 * terms);
+         frames_of(stacks) * (30 + 7 * columns + 3.7 * terms);
 }
 
 double packed_microseconds(const Matching& job) {

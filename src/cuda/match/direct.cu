@@ -53,19 +53,19 @@ template <class Pixel, bool kIsSubtracted>
 __device__ __forceinline__ void add_channel(const Arguments& arguments, Place stack, int channel,
                                             const Share& share, DirectSums (&sums)[kStackRows]) {
   const TemplateSummary& summary = *arguments.summary;
-  const auto column_at = [&](int x, int y) {
-    return arguments.pictures.column<Pixel>(stack.image, stack.y + y, stack.x + x, channel);
-  };
+  const PictureColumn<Pixel> corner(arguments.pictures, stack.image, stack.y, stack.x, channel);
   const bool has_pivots = !kIsSubtracted && is_centred(arguments.score);
   const double tap_pivot = has_pivots ? summary.pivots[channel] : 0;
-  auto pivot_column = column_at(summary.first_x, summary.first_y);
-  if (!has_pivots) pivot_column.height = 0;
-  double pivots[kStackRows];
+  double pivots[kStackRows] = {};
+  if (has_pivots) {
+    auto column = corner.moved(summary.first_x, summary.first_y);
 #pragma unroll
-  for (double& pivot : pivots) pivot = pivot_column.next();
+    for (double& pivot : pivots) pivot = column.next();
+  }
+  const auto band = corner.moved(0, share.top);
 #pragma unroll 1
   for (int x = share.x; x < arguments.taps.width; x += share.across) {
-    auto column = column_at(x, share.top);
+    auto column = band.moved(x, 0);
     const double* taps = arguments.taps.row(channel, share.top) + x;
     double samples[kStackRows];
 #pragma unroll
@@ -164,13 +164,15 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kChannels)
     const Place stack = stack_at(arguments, min(index, stacks - 1));
     DirectSums sums[kStackRows];
     sum_stack<kChannels>(arguments, stack, share, sums);
-    const int rows = threadIdx.x % team == 0 && index < stacks ? output.height - stack.y : 0;
+    if (team > 1) {
 #pragma unroll
-    for (int row = 0; row < kStackRows; ++row) {
-      const float score = scorer(sum_over_team(sums[row], team));
-      if (row < rows)
-        reinterpret_cast<float*>(output.row(stack.image, stack.y + row))[stack.x] = score;
+      for (DirectSums& window : sums) window = sum_over_team(window, team);
     }
+    const int rows = threadIdx.x % team == 0 && index < stacks ? output.height - stack.y : 0;
+    std::uint8_t* score = output.row(stack.image, stack.y) + 4 * std::int64_t{stack.x};
+#pragma unroll
+    for (int row = 0; row < kStackRows; ++row, score += output.row_stride)
+      if (row < rows) *reinterpret_cast<float*>(score) = scorer(sums[row], kChannels);
   }
 }
 

@@ -25,22 +25,6 @@ struct PictureRow {
   unsigned width;
 };
 
-/// Walks down one channel of one column.
-template <class Pixel>
-struct PictureColumn {
-  __device__ double next() {
-    const Pixel pixel = y++ < height ? *as_global<const Pixel>(at) : Pixel{};
-    at = pinned(at + stride);
-    return pixel;
-  }
-
-  const std::uint8_t* at;
-  std::int64_t stride;
-  unsigned y;
-  /// Or 0, for a column outside the picture.
-  unsigned height;
-};
-
 struct Pictures : InputRaster {
   static Pictures of(const Matching& job) {
     return {job.pictures(), static_cast<unsigned>(job.input.shape.width),
@@ -53,12 +37,6 @@ struct Pictures : InputRaster {
         pinned(data + picture * picture_stride + (y + top) * row_stride + channel * channel_stride),
         pinned(static_cast<unsigned>(pixel_stride)), left,
         static_cast<unsigned>(y + top) < height ? width : 0};
-  }
-
-  template <class Pixel>
-  __device__ PictureColumn<Pixel> column(int picture, int y, int x, int channel) const {
-    return {at(picture, y + top, x + left, channel), row_stride, static_cast<unsigned>(y + top),
-            static_cast<unsigned>(x + left) < width ? height : 0};
   }
 
   __device__ double sample(int picture, int y, int x, int channel) const {
@@ -77,6 +55,40 @@ struct Pictures : InputRaster {
   unsigned height;
   int left;
   int top;
+};
+
+/// Walks down one channel of one column.
+template <class Pixel>
+class PictureColumn {
+ public:
+  __device__ PictureColumn(const Pictures& pictures, int picture, int y, int x, int channel)
+      : pictures_(pictures),
+        x_(x + pictures.left),
+        y_(y + pictures.top),
+        at_(pictures.at(picture, y_, x_, channel)) {}
+
+  __device__ PictureColumn moved(int right, int down) const {
+    PictureColumn other = *this;
+    other.x_ += right;
+    other.y_ += down;
+    other.at_ =
+        pinned(at_ + std::int64_t{right} * pictures_.pixel_stride + down * pictures_.row_stride);
+    return other;
+  }
+
+  __device__ double next() {
+    const unsigned height = static_cast<unsigned>(x_) < pictures_.width ? pictures_.height : 0;
+    const Pixel pixel =
+        static_cast<unsigned>(y_++) < height ? *as_global<const Pixel>(at_) : Pixel{};
+    at_ = pinned(at_ + pictures_.row_stride);
+    return pixel;
+  }
+
+ private:
+  const Pictures& pictures_;
+  int x_;
+  int y_;
+  const std::uint8_t* at_;
 };
 
 }  // namespace pixkern::cuda::match
