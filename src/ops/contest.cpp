@@ -34,8 +34,8 @@ Match match_of(const Contest::Entry& entry, const Footprint& window, Score score
 /// A newcomer's rivals then lie in the four nearest.
 class Crowd {
  public:
-  Crowd(std::span<const Footprint> windows, std::optional<double> min_distance)
-      : min_distance_(min_distance) {
+  Crowd(std::span<const Footprint> windows, std::optional<double> min_distance, std::size_t most)
+      : min_distance_(min_distance), cells_(4 * most) {
     for (const Footprint& window : windows)
       cell_side_ = std::max(cell_side_, 2 * distance_for(window, min_distance_));
   }
@@ -92,28 +92,26 @@ void Contest::enter(int template_index, const Peaks& peaks) {
          std::to_array(peak.beside),
          std::to_array(peak.above_and_below)});
   }
-  if (!peaks.is_complete && !peaks.best.empty())
-    cut_after(std::max_element(entries_.begin() + earlier, entries_.end())->rank);
-  if (std::ssize(entries_) <= 2 * room_) return;
-  std::nth_element(entries_.begin(), entries_.begin() + room_, entries_.end());
-  cut_after(entries_[room_].rank);
+  const auto newcomers = entries_.begin() + earlier;
+  // A GPU sorts a short list itself.
+  if (!std::is_sorted(newcomers, entries_.end())) std::sort(newcomers, entries_.end());
+  if (!peaks.is_complete && !peaks.best.empty()) doubt_after(entries_.back().rank);
+  std::inplace_merge(entries_.begin(), newcomers, entries_.end());
+  if (std::ssize(entries_) > room_) doubt_after(entries_[room_ - 1].rank);
+  if (!last_known_) return;
+  entries_.erase(std::ranges::upper_bound(entries_, *last_known_, std::less{}, &Entry::rank),
+                 entries_.end());
 }
 
-void Contest::cut_after(Rank last) {
-  last_known_ = std::min(last, last_known_.value_or(last));
-  std::erase_if(entries_, [&](const Entry& entry) { return *last_known_ < entry.rank; });
-}
+void Contest::doubt_after(Rank last) { last_known_ = std::min(last, last_known_.value_or(last)); }
 
-std::optional<std::vector<Match>> Contest::winners(int count, std::optional<double> min_distance) {
-  Crowd crowd(windows_, min_distance);
+std::optional<std::vector<Match>> Contest::winners(int count,
+                                                   std::optional<double> min_distance) const {
+  const std::size_t most = std::min<std::size_t>(count, entries_.size());
+  Crowd crowd(windows_, min_distance, most);
   std::vector<Match> taken;
-  // A heap, since the first few usually settle it.
-  const auto is_after = [](const Entry& a, const Entry& b) { return b < a; };
-  std::ranges::make_heap(entries_, is_after);
-  for (; !entries_.empty(); entries_.pop_back()) {
-    std::ranges::pop_heap(entries_, is_after);
-    const Entry& entry = entries_.back();
-    if (last_known_ && *last_known_ < entry.rank) break;
+  taken.reserve(most);
+  for (const Entry& entry : entries_) {
     const Footprint& window = windows_[entry.rank.template_index];
     if (crowd.try_join(entry.rank, window)) taken.push_back(match_of(entry, window, score_));
     if (std::ssize(taken) == count) return taken;

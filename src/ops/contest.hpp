@@ -48,7 +48,7 @@ class Contest {
     std::array<float, 2> above_and_below;
   };
 
-  /// Holds about `room` peaks at most. Each template has a window, that of its first score.
+  /// Keeps `room` peaks at most. Each template has a window, that of its first score.
   Contest(std::span<const Footprint> windows, Score score, std::int64_t room)
       : windows_(windows), score_(score), room_(room) {}
 
@@ -56,14 +56,15 @@ class Contest {
 
   /// Takes each peak that is far enough from the better ones that it has taken. Gives nothing if
   /// that needs more peaks.
-  std::optional<std::vector<Match>> winners(int count, std::optional<double> min_distance);
+  std::optional<std::vector<Match>> winners(int count, std::optional<double> min_distance) const;
 
  private:
-  void cut_after(Rank last);
+  void doubt_after(Rank last);
 
   std::span<const Footprint> windows_;
   Score score_;
   std::int64_t room_;
+  /// In order.
   std::vector<Entry> entries_;
   /// Nothing is known of peaks that rank below it.
   std::optional<Rank> last_known_;

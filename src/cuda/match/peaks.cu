@@ -1,8 +1,9 @@
 // Picks a map's best local peaks, mostly without reading it.
 //
 // Scoring has left a bound on each patch. The best few bounds give a level, and only patches that
-// reach it can hold peaks above it. Those become candidates, of which one block then keeps the
-// best. Both cuts are bisections on keys that order as the peaks do. Latency limits the speed.
+// reach it can hold peaks above it. Those become candidates, with keys that order as the peaks do.
+// A second launch ranks them, or if they are too many for that, cuts them at a level too. Latency
+// limits the speed.
 #include <algorithm>
 
 #include "cuda/chosen.cuh"
@@ -13,6 +14,8 @@ namespace {
 
 constexpr int kThreads = kPatchColumns;
 constexpr int kKeepingThreads = 1024;
+/// A few microseconds' worth.
+constexpr std::uint64_t kComparisonsOfBlock = 1 << 17;
 /// Where there are more patches than a block's threads hold so, the best of several stands for all.
 constexpr int kBoundsOfThread = 16;
 
@@ -182,29 +185,60 @@ __device__ std::uint64_t level_of_candidates(const std::uint64_t* keys, unsigned
   });
 }
 
+/// A warp counts the keys above a candidate's, so the best come out in order.
+template <class Put>
+__device__ void put_in_order(const std::uint64_t* keys, unsigned count, unsigned wanted, int own,
+                             int blocks, Put put) {
+  constexpr int kWarps = kKeepingThreads / kWarpSize;
+  for (unsigned index = own + warp_index() * blocks; index < count; index += kWarps * blocks) {
+    const std::uint64_t key = keys[index];
+    unsigned above = 0;
+#pragma unroll 8
+    for (unsigned other = lane_index(); other < count; other += kWarpSize)
+      above += keys[other] > key ? 1 : 0;
+    const unsigned place = warp_sum(above);
+    if (lane_index() == 0 && place < wanted) put(place, key);
+  }
+}
+
+/// For one block. It returns how many it has put.
+template <class Put>
+__device__ unsigned put_above_level(const std::uint64_t* keys, unsigned count, unsigned wanted,
+                                    Put put) {
+  __shared__ unsigned kept;
+  if (threadIdx.x == 0) kept = 0;
+  __syncthreads();
+  const std::uint64_t level = level_of_candidates(keys, count, wanted);
+  for_candidates(keys, count, [&](std::uint64_t key) {
+    const unsigned place = append_if(key >= level, &kept);
+    if (key >= level) put(place, key);
+  });
+  __syncthreads();
+  return kept;
+}
+
 __global__ void __launch_bounds__(kKeepingThreads)
     keep_best(const __grid_constant__ Arguments arguments) {
-  __shared__ unsigned kept;
-  const auto picture = static_cast<int>(blockIdx.x);
+  const auto picture = static_cast<int>(blockIdx.x / arguments.blocks);
+  const auto own = static_cast<int>(blockIdx.x % arguments.blocks);
   const unsigned wanted = arguments.search.wanted;
   const std::uint64_t* keys = arguments.candidates + picture * arguments.room;
   PeakList* list = arguments.lists + picture * (std::int64_t{wanted} + 1);
   const ScoreMap map = arguments.map(picture);
-  if (threadIdx.x == 0) kept = 0;
-  __syncthreads();
-  follow_previous_kernel();
-  const SearchState state = arguments.output.leads.states[picture];
-  const std::uint64_t level = level_of_candidates(keys, state.candidates, wanted);
-  for_candidates(keys, state.candidates, [&](std::uint64_t key) {
-    const unsigned place = append_if(key >= level, &kept);
+  const auto put = [&](unsigned place, std::uint64_t key) {
     const unsigned position = ~static_cast<unsigned>(key);
-    if (key < level) return;
     reinterpret_cast<Peak*>(list + 1)[place] =
         map.peak(static_cast<int>(position % map.width), static_cast<int>(position / map.width));
-  });
-  __syncthreads();
-  if (threadIdx.x == 0)
-    list->state = {kept, state.is_defined, state.is_complete && kept == state.candidates};
+  };
+  follow_previous_kernel();
+  const auto [count, is_defined, is_complete] = arguments.output.leads.states[picture];
+  unsigned kept = min(count, wanted);
+  if (std::uint64_t{count} * count <= kComparisonsOfBlock * arguments.blocks) {
+    put_in_order(keys, count, wanted, own, arguments.blocks, put);
+  } else if (own == 0) {
+    kept = put_above_level(keys, count, wanted, put);
+  }
+  if (own == 0 && threadIdx.x == 0) list->state = {kept, is_defined, is_complete && kept == count};
 }
 
 }  // namespace
@@ -220,11 +254,16 @@ void pick_peaks(const Work& work, const PeakSearch& search, std::uint64_t* candi
   const ScoreOutput output(work);
   const Shape& shape = work.job.output.shape;
   const int pictures = grid_size(shape.batch);
-  const int blocks =
-      std::min(divide_up(2 * work.gpu.multiprocessors, pictures), output.patches.count / pictures);
-  const Arguments arguments = {output, search, blocks, most_peaks(shape), candidates, lists};
-  launch(collect_candidates, {pictures * blocks, kThreads, 0}, work.gpu, work.stream, arguments);
-  launch(keep_best, {pictures, kKeepingThreads, 0}, work.gpu, work.stream, arguments);
+  const int wave = divide_up(work.gpu.multiprocessors, pictures);
+  const auto run = [&](auto kernel, int threads, int blocks) {
+    launch(kernel, {pictures * blocks, threads, 0}, work.gpu, work.stream,
+           Arguments{output, search, blocks, most_peaks(shape), candidates, lists});
+  };
+  // Each block finds the level for itself, so spare ones would only slow the others.
+  run(collect_candidates, kThreads,
+      std::min(search.wanted > wave ? 2 * wave : wave, output.patches.count / pictures));
+  constexpr int kPeaksOfBlock = 8;
+  run(keep_best, kKeepingThreads, std::min(1 + search.wanted / kPeaksOfBlock, wave));
 }
 
 }  // namespace pixkern::cuda::match
