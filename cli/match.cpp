@@ -36,6 +36,14 @@ void check_inputs_kept(const MatchRequest& request, std::string_view option,
   }
 }
 
+/// A percentage would otherwise pass for a search that found nothing.
+void check_threshold(const FindOptions& options) {
+  if (is_normalised(options.score) && !is_distance(options.score) && options.threshold > 1) {
+    throw UsageError(fmt::format("--threshold is {}, but no score passes 1; for 90%, give 0.9",
+                                 *options.threshold));
+  }
+}
+
 void check_usage(const MatchRequest& request) {
   const std::size_t templates = request.templates.size();
   if (request.masks.size() > 1 && request.masks.size() != templates) {
@@ -46,6 +54,7 @@ void check_usage(const MatchRequest& request) {
     throw UsageError(fmt::format(
         "--scores holds the map of one template, not of {}; run the command for each", templates));
   }
+  check_threshold(request.find);
   check_inputs_kept(request, "--scores", request.scores);
   check_inputs_kept(request, "--draw", request.draw);
   if (!request.scores.empty() && !request.draw.empty() &&

@@ -104,15 +104,18 @@ TEST(MatchCommand, OddNamesStayText) {
 
 TEST_P(MatchCommandOn, WithNoMatchTheOutputsAreStillWritten) {
   const Files files;
-  EXPECT_EQ(found("in.png a.png -t 1.5 --extent same --scores s.npy --draw d.png", device(), 3),
+  EXPECT_EQ(found("in.png a.png --score ssd -t -1 --extent same --scores s.npy --draw d.png",
+                  device(), 3),
             json::array());
   write("expected.npy",
-        match_template(files.image, read("a.png"), {.extent = Extent::same, .device = device()}));
+        match_template(files.image, read("a.png"),
+                       {.score = Score::ssd, .extent = Extent::same, .device = device()}));
   EXPECT_EQ(contents("s.npy"), contents("expected.npy"));
   EXPECT_EQ(contents("d.png"), contents("in.png"));
   write("black.png", image_of(flat({12, 12}, 0)));
   EXPECT_EQ(found("black.png a.png --score nssd --scores s.png", device(), 3), json::array());
-  EXPECT_EQ(run("pixkern match in.png a.png -t 2").text, "pixkern: no match passed --threshold\n");
+  EXPECT_EQ(run("pixkern match black.png a.png -t 0.5").text,
+            "pixkern: no match passed --threshold\n");
 }
 
 TEST(MatchCommand, TheBestScoreIsWhite) {
@@ -280,6 +283,7 @@ TEST(MatchCommand, BadCallsAreNamedAndLoseNothing) {
       {"in.png", 2, "template is required"},
       {"in.png a.png --count 0", 2, "from 1 to"},
       {"in.png a.png --threshold nan", 2, "not a number"},
+      {"in.png a.png --threshold 90", 2, "for 90%, give 0.9"},
       {"in.png a.png --min-distance -1", 2, "from 0 to"},
       {"in.png a.png --mask a.png --mask a.png", 2, "give one, or one for each"},
       {"in.png a.png b.png --scores out.npy", 2, "one template"},
