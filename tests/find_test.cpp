@@ -178,6 +178,26 @@ TEST_P(FindTest, RandomSearches) {
   }
 }
 
+TEST_P(FindTest, TemplatesOfVeryDifferentSizesKeepTheLesserDistance) {
+  Random random(9);
+  std::vector<Pixels> patterns;
+  for (const int side : {2, 40, 5, 17}) patterns.push_back(random.pixels({side, side + 1}));
+  check_find(device(), random.pixels({90, 70}), patterns,
+             {.count = FindOptions::kAll, .extent = Extent::full});
+}
+
+TEST_P(FindTest, SomePicturesOfABatchNeedMorePeaks) {
+  Random random(10);
+  Pixels batch = random.pixels({200, 40, 1, 7});
+  // Their best peaks are a crowd of ties at one end.
+  const Pixels tile = random.pixels({3, 3});
+  for (const int picture : {1, 3, 4, 6}) {
+    for (int i = 0; i < 60 * 40; ++i)
+      batch.samples[(picture * 40 + i / 60) * 200 + i % 60] = tile.samples[i / 60 % 3 * 3 + i % 3];
+  }
+  EXPECT_EQ(check_find(device(), batch, {tile}, {.count = 2, .min_distance = 80}).size(), 14);
+}
+
 TEST_P(FindTest, ThreeHundredTemplates) {
   Random random(5);
   const Pixels image = random.pixels({60, 40});

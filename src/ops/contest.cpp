@@ -1,6 +1,7 @@
 #include "ops/contest.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <unordered_map>
 
@@ -30,54 +31,54 @@ Match match_of(const Contest::Entry& entry, const Footprint& window, Score score
           .picture = 0};
 }
 
-/// The centres of the matches so far, in cells twice as wide as the longest distance that counts.
-/// A newcomer's rivals then lie in the four nearest.
+/// The centres of the matches so far. Each is in a grid whose cells are two to four times as wide
+/// as its distance, so that a cell holds few, and a newcomer's rivals lie in the four nearest.
 class Crowd {
  public:
-  Crowd(std::span<const Footprint> windows, std::optional<double> min_distance, std::size_t most)
-      : min_distance_(min_distance), cells_(4 * most) {
-    for (const Footprint& window : windows)
-      cell_side_ = std::max(cell_side_, 2 * distance_for(window, min_distance_));
-  }
+  explicit Crowd(std::size_t most) : cells_(4 * most) {}
 
-  bool try_join(const Rank& place, const Footprint& window) {
-    const Member own = {place.left + 0.5 * window.width, place.top + 0.5 * window.height,
-                        distance_for(window, min_distance_)};
+  bool try_join(const Rank& place, const Footprint& window, double distance) {
+    const Member own = {2 * std::int64_t{place.left} + window.width,
+                        2 * std::int64_t{place.top} + window.height, 2 * distance};
     const auto is_near = [&](const auto& entry) {
       const Member& other = entry.second;
-      const double dx = own.x - other.x;
-      const double dy = own.y - other.y;
-      const double distance = std::min(own.distance, other.distance);
-      return dx * dx + dy * dy < distance * distance;
+      const auto dx = static_cast<double>(own.x - other.x);
+      const auto dy = static_cast<double>(own.y - other.y);
+      const double least = std::min(own.distance, other.distance);
+      return dx * dx + dy * dy < least * least;
     };
-    const auto columns = cells_near(own.x);
-    const auto rows = cells_near(own.y);
-    for (int i = 0; i < 4; ++i) {
-      const auto [first, end] = cells_.equal_range(rows[i / 2] * kRowOfCells + columns[i % 2]);
-      if (std::any_of(first, end, is_near)) return false;
+    for (std::uint64_t left = grids_; left != 0; left &= left - 1) {
+      for (int cell = 0; cell < 4; ++cell) {
+        const auto [first, end] = cells_.equal_range(key_of(own, std::countr_zero(left), cell));
+        if (std::any_of(first, end, is_near)) return false;
+      }
     }
-    cells_.emplace(rows[0] * kRowOfCells + columns[0], own);
+    const auto reach = static_cast<std::uint64_t>(std::ceil(std::clamp(own.distance, 1.0, 0x1p34)));
+    grids_ |= std::bit_ceil(reach);
+    cells_.emplace(key_of(own, std::countr_zero(std::bit_ceil(reach)), 0), own);
     return true;
   }
 
  private:
-  static constexpr std::int64_t kRowOfCells = std::int64_t{1} << 31;
-
+  /// In half pixels.
   struct Member {
-    double x;
-    double y;
+    std::int64_t x;
+    std::int64_t y;
     double distance;
   };
 
-  /// Its own, and then the nearer neighbour.
-  std::array<std::int64_t, 2> cells_near(double position) const {
-    const auto half = static_cast<std::int64_t>(std::floor(2 * position / cell_side_));
-    return {half >> 1, (half >> 1) + 2 * (half & 1) - 1};
+  /// Cell 0 is the member's own, and the others are its nearest. Keys that collide cost only time.
+  static std::uint64_t key_of(const Member& member, int grid, int cell) {
+    const auto index = [&](std::int64_t position, int step) -> std::uint64_t {
+      const std::int64_t half = position >> grid;
+      return (half >> 1) + step * (2 * (half & 1) - 1);
+    };
+    return (index(member.y, cell / 2) << 32) + (index(member.x, cell % 2) << 6) + grid;
   }
 
-  std::optional<double> min_distance_;
-  double cell_side_ = 1;
-  std::unordered_multimap<std::int64_t, Member> cells_;
+  /// For each grid in use, half the side of a cell, which is a power of two.
+  std::uint64_t grids_ = 0;
+  std::unordered_multimap<std::uint64_t, Member> cells_;
 };
 
 }  // namespace
@@ -108,12 +109,13 @@ void Contest::doubt_after(Rank last) { last_known_ = std::min(last, last_known_.
 std::optional<std::vector<Match>> Contest::winners(int count,
                                                    std::optional<double> min_distance) const {
   const std::size_t most = std::min<std::size_t>(count, entries_.size());
-  Crowd crowd(windows_, min_distance, most);
+  Crowd crowd(most);
   std::vector<Match> taken;
   taken.reserve(most);
   for (const Entry& entry : entries_) {
     const Footprint& window = windows_[entry.rank.template_index];
-    if (crowd.try_join(entry.rank, window)) taken.push_back(match_of(entry, window, score_));
+    if (crowd.try_join(entry.rank, window, distance_for(window, min_distance)))
+      taken.push_back(match_of(entry, window, score_));
     if (std::ssize(taken) == count) return taken;
   }
   if (last_known_) return std::nullopt;

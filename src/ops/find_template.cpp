@@ -44,12 +44,12 @@ std::string role_of(std::size_t index, std::size_t templates) {
       std::ranges::find(kScoreNames, job.score, &Named<Score>::value)->name);
 }
 
-/// In photographs that is seldom too few. The more matches, and the further apart, the more peaks
-/// lose to them.
+/// In photographs that is seldom too few. The more matches, and the broader their peaks or the
+/// further apart, the more peaks lose to them.
 std::int64_t peaks_to_settle(int count, double distance) {
-  const double for_match = 1 + distance * (4 + std::log2(count)) / 26;
-  return std::llround(
-      std::min<double>(1 + std::min(for_match, 64.0) * (count - 1), Search::kPeaksAtOnce));
+  if (count == 1) return 1;
+  const double for_match = std::min(1.5 + distance * (4 + std::log2(count)) / 28, 64.0);
+  return std::llround(std::min<double>(for_match * count, Search::kPeaksAtOnce));
 }
 
 std::vector<Match> search(const std::vector<Matching>& jobs, const FindOptions& options,
@@ -72,10 +72,10 @@ std::vector<Match> search(const std::vector<Matching>& jobs, const FindOptions& 
   };
   std::vector<Footprint> windows;
   std::int64_t scores = 1;
-  double distance = 0;
+  double distance = options.min_distance.value_or(0);
   for (const Matching& job : jobs) {
     windows.push_back(job.footprint());
-    distance = std::max(distance, distance_for(job.footprint(), options.min_distance));
+    distance = std::max(distance, distance_for(job.footprint(), std::nullopt));
     scores = std::max(scores, job.output.shape.width * job.output.shape.height);
   }
   constexpr std::int64_t kScoresAtOnce = 1 << 25;

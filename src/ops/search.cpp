@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <queue>
 
 #include "core/fail.hpp"
 #include "ops/contest.hpp"
@@ -16,9 +17,8 @@ float least_merit(const FindOptions& options) {
   return merit_of(options.score, static_cast<float>(threshold));
 }
 
-/// The round's templates compete with each other.
-bool try_settle(const Search& search, const Round& round, std::int64_t wanted,
-                std::vector<Match>& matches) {
+/// The round's templates compete with each other, in a contest for each picture.
+std::vector<Contest> hold_contests(const Search& search, const Round& round, std::int64_t wanted) {
   const FindOptions& options = search.options;
   const PeakSearch request = {static_cast<int>(std::min<std::int64_t>(wanted, kHighest<int>)),
                               least_merit(options)};
@@ -32,15 +32,30 @@ bool try_settle(const Search& search, const Round& round, std::int64_t wanted,
     for (std::int64_t i = 0; i < std::ssize(all); ++i)
       contests[i % round.pictures].enter(static_cast<int>(first + i / round.pictures), all[i]);
   }
-  std::vector<Match> found;
-  for (std::int64_t i = 0; i < round.pictures; ++i) {
-    const auto winners = contests[i].winners(options.count, options.min_distance);
-    if (!winners) return false;
-    for (const Match& match : *winners)
-      found.emplace_back(match).picture = static_cast<int>(round.first_picture + i);
+  return contests;
+}
+
+/// Adds the matches of the pictures that settle, and returns the runs of those that do not.
+std::vector<Round> settle(const Search& search, const Round& all, std::int64_t wanted,
+                          std::vector<Match>& matches) {
+  const std::int64_t share = std::max<std::int64_t>(
+      std::min(search.most_pictures_of_round, Search::kPeaksAtOnce / wanted), 1);
+  std::vector<Round> unsettled;
+  for (std::int64_t picture = all.first_picture; picture < all.end_picture();) {
+    const Round round = all.in(picture, std::min(share, all.end_picture() - picture));
+    for (const Contest& contest : hold_contests(search, round, wanted)) {
+      if (const auto winners = contest.winners(search.options.count, search.options.min_distance)) {
+        for (const Match& match : *winners)
+          matches.emplace_back(match).picture = static_cast<int>(picture);
+      } else if (!unsettled.empty() && unsettled.back().end_picture() == picture) {
+        ++unsettled.back().pictures;
+      } else {
+        unsettled.push_back(all.in(picture, 1));
+      }
+      ++picture;
+    }
   }
-  matches.insert(matches.end(), found.begin(), found.end());
-  return true;
+  return unsettled;
 }
 
 }  // namespace
@@ -60,21 +75,20 @@ std::vector<Match> Search::run() const {
   constexpr int kGrowth = 16;
   const auto templates = static_cast<int>(windows.size());
   const int rivals = options.each ? 1 : templates;
-  const std::int64_t share =
-      std::max<std::int64_t>(std::min(most_pictures_of_round, kPeaksAtOnce / first_wanted), 1);
+  std::queue<std::pair<Round, std::int64_t>> tasks;
+  for (int first = 0; first < templates; first += rivals)
+    tasks.push({{first, first + rivals, 0, pictures}, first_wanted});
   std::vector<Match> matches;
-  for (int first = 0; first < templates; first += rivals) {
-    for (std::int64_t picture = 0; picture < pictures; picture += share) {
-      const Round round = {first, first + rivals, picture, std::min(share, pictures - picture)};
-      for (std::int64_t wanted = first_wanted; !try_settle(*this, round, wanted, matches);)
-        wanted *= kGrowth;
-    }
+  for (; !tasks.empty(); tasks.pop()) {
+    const auto [round, wanted] = tasks.front();
+    for (const Round& rest : settle(*this, round, wanted, matches))
+      tasks.emplace(rest, wanted * kGrowth);
   }
-  if (options.each) {
-    std::ranges::sort(matches, {}, [&](const Match& match) {
-      return std::pair(match.picture, Rank::of(match, options.score));
-    });
-  }
+  const auto place_of = [&](const Match& match) {
+    return std::pair(match.picture, Rank::of(match, options.score));
+  };
+  if (!std::ranges::is_sorted(matches, std::less{}, place_of))
+    std::ranges::sort(matches, std::less{}, place_of);
   return matches;
 }
 

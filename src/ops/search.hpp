@@ -16,6 +16,12 @@ void check_search(std::string_view operation, const FindOptions& options, std::s
 
 /// Some templates in some pictures.
 struct Round {
+  std::int64_t end_picture() const { return first_picture + pictures; }
+  /// The same templates in other pictures.
+  Round in(std::int64_t first, std::int64_t count) const {
+    return {first_template, end_template, first, count};
+  }
+
   int first_template;
   int end_template;
   std::int64_t first_picture;
