@@ -44,8 +44,7 @@ class Crowd {
       const Member& other = entry.second;
       const auto dx = static_cast<double>(own.x - other.x);
       const auto dy = static_cast<double>(own.y - other.y);
-      const double least = std::min(own.distance, other.distance);
-      return dx * dx + dy * dy < least * least;
+      return std::sqrt(dx * dx + dy * dy) < std::min(own.distance, other.distance);
     };
     for (std::uint64_t left = grids_; left != 0; left &= left - 1) {
       for (int cell = 0; cell < 4; ++cell) {
