@@ -38,9 +38,10 @@ void check_inputs_kept(const MatchRequest& request, std::string_view option,
 
 /// A percentage would otherwise pass for a search that found nothing.
 void check_threshold(const FindOptions& options) {
-  if (is_normalised(options.score) && !is_distance(options.score) && options.threshold > 1) {
-    throw UsageError(fmt::format("--threshold is {}, but no score passes 1; for 90%, give 0.9",
-                                 *options.threshold));
+  const double threshold = options.threshold.value_or(0);
+  if (is_normalised(options.score) && !is_distance(options.score) && threshold > 1) {
+    throw UsageError(
+        fmt::format("--threshold is {}, but no score passes 1; for 90%, give 0.9", threshold));
   }
 }
 

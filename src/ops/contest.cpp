@@ -84,19 +84,20 @@ class Crowd {
 
 void Contest::enter(int template_index, const Peaks& peaks) {
   const Footprint& window = windows_[template_index];
-  const auto earlier = std::ssize(entries_);
-  if (earlier == 0) entries_.reserve(peaks.best.size());
+  std::vector<Entry> newcomers;
+  newcomers.reserve(peaks.best.size());
   for (const Peak& peak : peaks.best) {
-    entries_.push_back(
+    newcomers.push_back(
         {{merit_of(score_, peak.score), window.top + peak.y, window.left + peak.x, template_index},
          std::to_array(peak.beside),
          std::to_array(peak.above_and_below)});
   }
-  const auto newcomers = entries_.begin() + earlier;
   // A GPU sorts a short list itself.
-  if (!std::is_sorted(newcomers, entries_.end())) std::sort(newcomers, entries_.end());
-  if (!peaks.is_complete && !peaks.best.empty()) doubt_after(entries_.back().rank);
-  std::inplace_merge(entries_.begin(), newcomers, entries_.end());
+  if (!std::ranges::is_sorted(newcomers, std::less{})) std::ranges::sort(newcomers, std::less{});
+  if (!peaks.is_complete && !newcomers.empty()) doubt_after(newcomers.back().rank);
+  std::vector<Entry> all(entries_.size() + newcomers.size());
+  std::ranges::merge(entries_, newcomers, all.begin(), std::less{});
+  entries_ = std::move(all);
   if (std::ssize(entries_) > room_) doubt_after(entries_[room_ - 1].rank);
   if (!last_known_) return;
   entries_.erase(std::ranges::upper_bound(entries_, *last_known_, std::less{}, &Entry::rank),
