@@ -250,6 +250,16 @@ TEST_P(MatchLarge, Templates) {
                          {{50, 1300}, int32, 7, 1030, cc, false, Extent::same}});
 }
 
+TEST_P(MatchLarge, TemplatesThatNearlyFillTheImage) {
+  using enum Score;
+  check_large(device(),
+              {{{1900, 1100}, float32, 1900, 1100, zncc, false, Extent::valid, Scene::bright},
+               {{402, 305, 3}, uint16, 400, 300, zncc, true},
+               {{301, 208, 1, 3}, float32, 300, 200, ssd},
+               {{70'001, 2}, uint8, 70'000, 1, ncc},
+               {{2, 70'004}, int16, 1, 70'000, nssd}});
+}
+
 TEST_P(MatchLarge, Images) {
   check_large(device(), {{{2100, 1300}, uint8, 16, 16},
                          {{1101, 701}, uint8, 49, 33, Score::ssd, true, Extent::same},

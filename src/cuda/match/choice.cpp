@@ -19,7 +19,10 @@ double direct_microseconds(const Matching& job) {
   const double columns = terms / job.height();
   Shape stacks = job.output.shape;
   stacks.height = round_up<std::int64_t>(stacks.height, kStackRows);
-  return 14 + 0.02 * std::min(terms, 500.0) + 3e-4 * terms +
+  // Below about so many windows, several blocks share each stack.
+  constexpr double kWindowsOfWave = 1100;
+  const double crowding = std::min(static_cast<double>(stacks.samples()) / kWindowsOfWave, 1.0);
+  return 14 + 0.02 * std::min(terms, 500.0) + 8e-4 * terms * crowding +
          frames_of(stacks) * (30 + 7 * columns + 3.7 * terms);
 }
 

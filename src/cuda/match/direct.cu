@@ -3,7 +3,8 @@
 //
 // Windows come in stacks, which share the samples as they pass down a column of the template. With
 // stacks enough to fill the GPU a thread takes one, so that a warp shares its taps. With fewer, a
-// team of up to a block shares each. Arithmetic in doubles limits the speed.
+// team of up to a block shares each, and with fewer still, several teams take a slice of it each.
+// Arithmetic in doubles limits the speed.
 #include <algorithm>
 
 #include "cuda/match/pictures.cuh"
@@ -16,6 +17,8 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr int kLeastTermsOfThread = 8;
+/// Fewer would not repay the launch that adds the slices.
+constexpr int kLeastTermsOfSlice = 32 * kThreads;
 
 constexpr int blocks_per_multiprocessor(int channels) { return channels == 1 ? 3 : 2; }
 
@@ -29,14 +32,16 @@ struct Arguments {
   Doubts doubts;
   /// Of the whole output.
   std::int64_t stacks;
+  /// A power of two. If there are several, their sums go to `parts`, with a row for each window.
+  int slices;
+  DirectSums* parts;
 };
 
 /// A thread takes every so many columns of the template, from its own on, in a band of its rows.
 struct Share {
-  __device__ Share(int team, int width, int height) {
-    const auto rank = static_cast<int>(threadIdx.x % team);
-    while (across < team && 2 * across <= width) across *= 2;
-    const int rows = divide_up(height, team / across);
+  __device__ Share(int rank, int sharers, int width, int height) {
+    while (across < sharers && 2 * across <= width) across *= 2;
+    const int rows = divide_up(height, sharers / across);
     x = rank % across;
     top = min(rank / across * rows, height);
     bottom = min(top + rows, height);
@@ -144,6 +149,16 @@ __device__ Place stack_at(const Arguments& arguments, std::int64_t index) {
   return {place.image, place.x, place.y * kStackRows};
 }
 
+__device__ __forceinline__ void leave_slice(const Arguments& arguments, Place stack, int rows,
+                                            int slice, const DirectSums (&sums)[kStackRows]) {
+  const Destination& output = arguments.output;
+#pragma unroll
+  for (int row = 0; row < kStackRows; ++row) {
+    const int window = (stack.image * output.height + stack.y + row) * output.samples + stack.x;
+    if (row < rows) arguments.parts[window * arguments.slices + slice] = sums[row];
+  }
+}
+
 template <int kChannels>
 __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kChannels))
     sum_directly(const __grid_constant__ Arguments arguments) {
@@ -151,13 +166,15 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kChannels)
   follow_previous_kernel();
   const unsigned* count = arguments.doubts.count;
   const std::int64_t stacks = count == nullptr ? arguments.stacks : *count;
-  const int threads = static_cast<int>(gridDim.x) * kThreads;
+  const auto slice = static_cast<int>(blockIdx.x % arguments.slices);
+  const int threads = static_cast<int>(gridDim.x / arguments.slices) * kThreads;
   const int most_in_team = arguments.taps.width * arguments.taps.height / kLeastTermsOfThread;
   int team = 1;
   while (team < kThreads && 2 * team <= most_in_team && 2 * team * stacks <= threads) team *= 2;
-  std::int64_t first = blockIdx.x * (kThreads / team);
+  std::int64_t first = blockIdx.x / arguments.slices * (kThreads / team);
   if (first >= stacks) return;
-  const Share share(team, arguments.taps.width, arguments.taps.height);
+  const Share share(slice * team + static_cast<int>(threadIdx.x % team), team * arguments.slices,
+                    arguments.taps.width, arguments.taps.height);
   const Scorer scorer(arguments.score, arguments.whole, *arguments.summary);
   for (; first < stacks; first += threads / team) {
     const std::int64_t index = first + threadIdx.x / team;
@@ -169,12 +186,37 @@ __global__ void __launch_bounds__(kThreads, blocks_per_multiprocessor(kChannels)
       for (DirectSums& window : sums) window = sum_over_team(window, team);
     }
     const int rows = threadIdx.x % team == 0 && index < stacks ? output.height - stack.y : 0;
+    if (arguments.slices > 1) {
+      leave_slice(arguments, stack, rows, slice, sums);
+      continue;
+    }
     std::uint8_t* score = output.row(stack.image, stack.y) + 4 * std::int64_t{stack.x};
 #pragma unroll
     for (int row = 0; row < kStackRows; ++row, score += output.row_stride)
       if (row < rows) *reinterpret_cast<float*>(score) = scorer(sums[row], kChannels);
   }
 }
+
+/// Its pictures are windows, and its columns their slices.
+struct SliceStage {
+  using Total = DirectSums;
+
+  __device__ DirectSums operator()(const Run& run) const {
+    DirectSums total;
+    for (int slice = run.first; slice < run.end; slice += run.step)
+      total.add(arguments.parts[run.picture * arguments.slices + slice]);
+    return total;
+  }
+
+  __device__ void finish(int number, const DirectSums& total) const {
+    const Destination& output = arguments.output;
+    const Place window = place_of(number, output.samples, output.height);
+    reinterpret_cast<float*>(output.row(window.image, window.y))[window.x] =
+        Scorer(arguments.score, arguments.whole, *arguments.summary)(total);
+  }
+
+  Arguments arguments;
+};
 
 }  // namespace
 
@@ -189,18 +231,31 @@ Summarised::Summarised(const Work& work)
 
 void score_directly(const Work& work, const Summarised& pattern, Doubts doubts) {
   const Matching& job = work.job;
+  const int resident = work.gpu.multiprocessors * blocks_per_multiprocessor(job.channels());
+  const std::int64_t stacks = Tiling::count_of(job.output.shape, 1, kStackRows);
+  const std::int64_t windows = job.output.shape.samples();
+  const std::int64_t most_slices =
+      doubts.count == nullptr ? std::min(resident / stacks, job.area() / kLeastTermsOfSlice) : 1;
+  int slices = 1;
+  while (2 * slices <= most_slices) slices *= 2;
+  constexpr int kSumsBytes = sizeof(DirectSums);
+  const auto parts =
+      slices > 1 ? work.gpu.allocate(kSumsBytes * slices * windows, work.stream) : nullptr;
+  const Arguments arguments = {Pictures::of(job),
+                               Destination::of(job.output),
+                               {pattern.taps, job.width(), job.height()},
+                               pattern.summary,
+                               job.score,
+                               Wholeness::of(job),
+                               doubts,
+                               stacks,
+                               slices,
+                               static_cast<DirectSums*>(parts.get())};
   launch(job.channels() == 1 ? sum_directly<1> : sum_directly<kMaxChannels>,
-         {work.gpu.multiprocessors * blocks_per_multiprocessor(job.channels()), kThreads,
-          kThreads / kWarpSize * int{sizeof(DirectSums)}},
-         work.gpu, work.stream,
-         Arguments{Pictures::of(job),
-                   Destination::of(job.output),
-                   {pattern.taps, job.width(), job.height()},
-                   pattern.summary,
-                   job.score,
-                   Wholeness::of(job),
-                   doubts,
-                   Tiling::count_of(job.output.shape, 1, kStackRows)});
+         {resident / slices * slices, kThreads, kThreads / kWarpSize * kSumsBytes}, work.gpu,
+         work.stream, arguments);
+  if (slices > 1)
+    stages::Runner{work.gpu, work.stream}.total({slices, 1, 1, windows}, SliceStage{arguments});
 }
 
 }  // namespace pixkern::cuda::match
