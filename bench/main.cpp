@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "fourier.hpp"
+#include "jpeg.hpp"
 #include "match.hpp"
 #include "measure.hpp"
 
@@ -44,8 +45,9 @@ class Table : public benchmark::BenchmarkReporter {
   }
 
  private:
-  static constexpr std::array kColumns = {"npp_us",   "ratio",     "copy_us",  "unaligned",
-                                          "alone_us", "npp_alone", "cufft_us", "map_us"};
+  static constexpr std::array kColumns = {"npp_us",    "ratio",    "copy_us",
+                                          "unaligned", "alone_us", "npp_alone",
+                                          "cufft_us",  "map_us",   "nvjpeg_us"};
 };
 
 /// PIXKERN_TEST_DATA's first large photograph.
@@ -72,6 +74,7 @@ int run(const std::vector<std::string>& arguments) {
   fs::path photo_path = default_photo();
   std::vector<Case> cases = fixed_cases();
   std::vector<MatchCase> match_cases = fixed_match_cases();
+  std::vector<JpegCase> jpeg_cases = fixed_jpeg_cases();
   auto* function = measure;
   bool is_drawn = false;
   for (const std::string& argument : arguments) {
@@ -81,6 +84,7 @@ int run(const std::vector<std::string>& arguments) {
     } else if (argument.starts_with("--seed=")) {
       cases = drawn_cases(std::stoul(value));
       match_cases = drawn_match_cases(std::stoul(value));
+      jpeg_cases = drawn_jpeg_cases(std::stoul(value));
       is_drawn = true;
     } else if (argument == "--algorithms") {
       function = measure_algorithms;
@@ -111,6 +115,7 @@ int run(const std::vector<std::string>& arguments) {
           ->Unit(benchmark::kMicrosecond);
     }
     if (!is_drawn && function == measure) register_fourier(photo, device);
+    if (function == measure) register_jpeg(jpeg_cases, photo, device);
     if (function != measure_methods)
       register_matching(match_cases, photo, device, function == measure_algorithms);
   }

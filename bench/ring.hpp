@@ -14,6 +14,7 @@ class Ring {
   /// are like the inputs, or else packed images of the format `result`.
   Ring(const ConstView& photo, const Case& test, Device device, std::optional<Format> result = {});
 
+  int slots() const { return static_cast<int>(inputs_.size()); }
   /// Returns the output.
   View run(const Call& call);
   /// Seconds a call, from the first of a batch being queued to the last being done.

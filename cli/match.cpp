@@ -102,11 +102,11 @@ bool run_match(const MatchRequest& request) {
 
   if (scores) {
     if (type_of_scores == PixelType::uint8) scores = picture_of(*scores, request.find.score);
-    write(request.scores, *scores, {.quality = request.quality});
+    write_picture(request, request.scores, *scores);
   }
   if (!request.draw.empty()) {
     const Picture drawn = outlined(picture, matches);
-    write(request.draw, drawn.pixels, {request.quality, drawn.metadata});
+    write_picture(request, request.draw, drawn.pixels, drawn.metadata);
   }
   if (request.json) {
     print_line(json_of(matches, request.templates));

@@ -16,7 +16,9 @@ void add_run_options(CLI::App& command, PictureRequest& request) {
                                            "auto (the default), cpu, cuda or cuda:N");
   command.add_option("--threads", request.threads, "The most CPU threads; by default all cores")
       ->transform(within(0, 65536));
-  command.add_option("--quality", request.quality, "For JPEG output; by default 90")
+  command
+      .add_option("--quality", request.writing.quality.levels.front(),
+                  "For JPEG output; by default 90")
       ->transform(within(1, 100));
   command.add_flag("--overwrite", request.overwrite, "Allow the output to replace an input");
 }

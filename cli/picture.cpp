@@ -81,6 +81,13 @@ Picture read_input(const PictureRequest& request) {
   return {std::move(pixels), std::move(metadata)};
 }
 
+void write_picture(const PictureRequest& request, const std::filesystem::path& path,
+                   const ConstView& pixels, const Metadata& metadata) {
+  WriteOptions options = request.writing;
+  options.metadata = metadata;
+  write(path, pixels, options);
+}
+
 void write_result(const PictureRequest& request, const Picture& picture,
                   const Operation& operation) {
   const FilterOptions& options = request.options;
@@ -88,8 +95,8 @@ void write_result(const PictureRequest& request, const Picture& picture,
   check_output(request, options.dtype.value_or(pixels.type()), pixels.shape());
   const double products = options.method == Method::fft ? kFftProducts : operation.products;
   run_on(options.device, pixels.shape(), products, [&](Device device) {
-    write(request.output, apply_on(device, operation, pixels, options),
-          {request.quality, picture.metadata});
+    write_picture(request, request.output, apply_on(device, operation, pixels, options),
+                  picture.metadata);
   });
 }
 

@@ -31,7 +31,8 @@ struct PictureRequest {
   /// Its device is empty under --device auto.
   FilterOptions options;
   int threads = 0;
-  int quality = WriteOptions().quality;
+  /// Its metadata is empty.
+  WriteOptions writing;
   bool overwrite = false;
 };
 
@@ -78,6 +79,10 @@ Image on_black(const Image& picture);
 
 /// Checks the request against its input, and sets the thread limit.
 Picture read_input(const PictureRequest& request);
+
+/// With the request's options for JPEG.
+void write_picture(const PictureRequest& request, const std::filesystem::path& path,
+                   const ConstView& pixels, const Metadata& metadata = {});
 
 void write_result(const PictureRequest& request, const Picture& picture,
                   const Operation& operation);

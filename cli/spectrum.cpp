@@ -21,7 +21,7 @@ void run_spectrum(const PictureRequest& request) {
   run_on(request.options.device, colours.shape(), kFftProducts / 2,
          [&](Device device) { log_spectrum(colours, spectrum, {.device = device}); });
   if (!is_raw) spectrum = stretch_contrast(spectrum, kBlackFraction, kWhiteFraction);
-  write(request.output, spectrum, {.quality = request.quality});
+  write_picture(request, request.output, spectrum);
 }
 
 }  // namespace pixkern::cli

@@ -5,10 +5,12 @@ add_library(pixkern_objects OBJECT
   ops/convert.cpp ops/pick_matches.cpp ops/search.cpp ops/silhouette.cpp
   ops/correlate.cpp ops/devices.cpp ops/fourier.cpp ops/named_filters.cpp ops/offload.cpp
   ops/phase_correlate.cpp ops/rearrange.cpp ops/contest.cpp ops/find_template.cpp ops/match.cpp
+  ops/compare.cpp ops/jpeg/blocks.cpp ops/jpeg/encode.cpp ops/jpeg/roundtrip.cpp ops/jpeg/tables.cpp
   cpu/backend.cpp cpu/bilateral.cpp cpu/bilateral_kernels.cpp cpu/box.cpp cpu/correlate.cpp
   cpu/fft_choice.cpp cpu/fft_correlate.cpp cpu/fft_inspect.cpp cpu/fft_kernels.cpp cpu/fftw.cpp
   cpu/line_transform.cpp cpu/parallel.cpp cpu/phase.cpp cpu/rearrange.cpp cpu/row_kernels.cpp
   cpu/row_plan.cpp cpu/tiles.cpp cpu/transform.cpp cpu/transform_passes.cpp cpu/weight_table.cpp
+  cpu/jpeg/encode.cpp cpu/jpeg/kernels.cpp cpu/jpeg/planes.cpp
   cpu/match/direct.cpp cpu/match/fft.cpp cpu/match/kernels.cpp cpu/match/match.cpp
   cpu/match/moments.cpp cpu/match/packed.cpp cpu/match/peak_scan.cpp cpu/match/tile_samples.cpp
   cuda/band_plan.cpp cuda/choice.cpp cuda/fft/plan.cpp cuda/match/choice.cpp
@@ -38,9 +40,11 @@ if(PIXKERN_HAS_CUDA)
     cuda/architecture.cu cuda/backend.cpp cuda/banded.cu cuda/banded_separable.cu
     cuda/bilateral_gathered.cu cuda/bilateral_paired.cu cuda/box.cu cuda/cufft.cpp cuda/gpu.cpp
     cuda/lanes.cpp cuda/phase.cu cuda/rearrange.cu cuda/resident.cpp cuda/tiled.cu cuda/transfer.cu
-    cuda/transform.cpp cuda/upload.cu
+    cuda/transform.cpp cuda/upload.cu cuda/compare.cu
     cuda/fft/correlate.cpp cuda/fft/fused.cu cuda/fft/inspect.cu cuda/fft/passes.cu
     cuda/fft/repair.cu cuda/fft/spectrum.cu
+    cuda/jpeg/blocks.cu cuda/jpeg/files.cpp cuda/jpeg/header.cpp cuda/jpeg/merge.cu
+    cuda/jpeg/optimal_codes.cu cuda/jpeg/scan.cu cuda/jpeg/split.cu
     cuda/match/byte_planes.cu cuda/match/direct.cu cuda/match/fft.cu cuda/match/match.cpp
     cuda/match/moments.cu cuda/match/packed.cu cuda/match/peaks.cu)
   target_link_libraries(pixkern_objects PRIVATE CUDA::cudart_static)

@@ -2,9 +2,11 @@ find_package(GTest REQUIRED CONFIG)
 include(GoogleTest)
 
 add_library(pixkern_harness STATIC harness.cpp match_harness.cpp match_scenes.cpp
-            reference/bilateral.cpp reference/filter.cpp reference/fourier.cpp reference/match.cpp)
+            reference/bilateral.cpp reference/filter.cpp reference/fourier.cpp reference/match.cpp
+            jpeg_harness.cpp reference/jpeg.cpp)
 target_include_directories(pixkern_harness PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(pixkern_harness PUBLIC pixkern_whole GTest::gmock_main fmt::fmt PRIVATE pixkern_highway)
+target_link_libraries(pixkern_harness PUBLIC pixkern_whole GTest::gmock_main fmt::fmt 
+                      PRIVATE pixkern_highway JPEG::JPEG)
 
 function(add_test_program name)
   add_executable(${name} ${ARGN})
@@ -19,11 +21,13 @@ add_test_program(pixkern_tests
   match_command_test.cpp match_helpers_test.cpp
   offload_test.cpp plan_test.cpp sweep_test.cpp views_test.cpp
   contrast_test.cpp fourier_command_test.cpp fourier_test.cpp phase_test.cpp rearrange_test.cpp
-  find_test.cpp match_sweep_test.cpp match_test.cpp)
+  find_test.cpp match_sweep_test.cpp match_test.cpp
+  compare_test.cpp jpeg_blocks_test.cpp jpeg_test.cpp)
 target_link_libraries(pixkern_tests PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(pixkern_tests pixkern_cli draw_scene richardson_lucy sharpen)
 if(PIXKERN_HAS_CUDA)
-  target_sources(pixkern_tests PRIVATE cuda_test.cpp fourier_cuda_test.cpp match_cuda_test.cpp)
+  target_sources(pixkern_tests PRIVATE cuda_test.cpp fourier_cuda_test.cpp jpeg_cuda_test.cpp
+                 match_cuda_test.cpp)
   target_link_libraries(pixkern_tests PRIVATE CUDA::cudart_static)
   add_dependencies(pixkern_tests pitched_buffer)
   set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/alone.cmake)

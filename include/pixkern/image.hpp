@@ -124,6 +124,8 @@ class Image {
   PixelType type() const { return view_.type; }
   const Shape& shape() const { return view_.shape; }
   Device device() const { return view_.device; }
+  /// The one that it was made on.
+  const Stream& stream() const { return stream_; }
 
   View view() { return view_; }
   ConstView view() const { return view_; }

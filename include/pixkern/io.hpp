@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <pixkern/image.hpp>
+#include <pixkern/jpeg.hpp>
 
 namespace pixkern {
 
@@ -17,8 +18,11 @@ struct Metadata {
 };
 
 struct WriteOptions {
-  /// For JPEG, 1 to 100.
-  int quality = 90;
+  /// These four are for JPEG, as in jpeg::EncodeOptions.
+  jpeg::Quality quality = 90;
+  jpeg::Subsampling subsampling = jpeg::Subsampling::yuv420;
+  bool optimize = false;
+  int restart_interval = 0;
   /// Stored by PNG and JPEG.
   Metadata metadata = {};
 };
@@ -28,7 +32,7 @@ Image read(const std::filesystem::path& path, Metadata* metadata = nullptr);
 
 /// Writes the format that the extension names: .png, .jpg, .jpeg, .pgm, .ppm, .pnm or .npy. The
 /// file appears whole or not at all. On a GPU, an Image is read behind the work that made it, and a
-/// view on the default stream.
+/// view on the default stream; a JPEG is encoded there.
 void write(const std::filesystem::path& path, const Image& image, const WriteOptions& options = {});
 void write(const std::filesystem::path& path, ConstView image, const WriteOptions& options = {});
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <pixkern/bilateral.hpp>
+#include <pixkern/jpeg.hpp>
 #include <pixkern/match.hpp>
 #include <pixkern/named_filters.hpp>
 
@@ -34,6 +35,14 @@ inline constexpr Named<Distance> kDistanceNames[] = {
 inline constexpr Named<Score> kScoreNames[] = {{"cc", Score::cc},   {"ncc", Score::ncc},
                                                {"zcc", Score::zcc}, {"zncc", Score::zncc},
                                                {"ssd", Score::ssd}, {"nssd", Score::nssd}};
+inline constexpr Named<jpeg::Order> kOrderNames[] = {{"natural", jpeg::Order::natural},
+                                                     {"zigzag", jpeg::Order::zigzag}};
+inline constexpr Named<jpeg::Component> kComponentNames[] = {
+    {"y", jpeg::Component::y}, {"cb", jpeg::Component::cb}, {"cr", jpeg::Component::cr}};
+inline constexpr Named<jpeg::Subsampling> kSubsamplingNames[] = {{"444", jpeg::Subsampling::yuv444},
+                                                                 {"422", jpeg::Subsampling::yuv422},
+                                                                 {"420", jpeg::Subsampling::yuv420},
+                                                                 {"grey", jpeg::Subsampling::grey}};
 /// The real ones, which filters take.
 inline constexpr Named<PixelType> kPixelTypeNames[] = {{"uint8", PixelType::uint8},
                                                        {"uint16", PixelType::uint16},

@@ -3,6 +3,7 @@
 #include <pixkern/alpha.hpp>
 #include <pixkern/bilateral.hpp>
 #include <pixkern/border.hpp>
+#include <pixkern/compare.hpp>
 #include <pixkern/contrast.hpp>
 #include <pixkern/convert.hpp>
 #include <pixkern/device.hpp>
@@ -11,6 +12,8 @@
 #include <pixkern/fourier.hpp>
 #include <pixkern/image.hpp>
 #include <pixkern/io.hpp>
+#include <pixkern/jpeg.hpp>
+#include <pixkern/jpeg_tables.hpp>
 #include <pixkern/kernel.hpp>
 #include <pixkern/match.hpp>
 #include <pixkern/named_filters.hpp>

@@ -26,8 +26,8 @@ void write_file(const nb::bytes& name, nb::handle framework, nb::handle image, n
     const auto path = path_of(name);
     const Array input = Array::borrow(Framework(framework), image, layout);
     const char* profile = icc_profile.c_str();
-    const WriteOptions options = {whole_number("quality", quality),
-                                  {{profile, profile + icc_profile.size()}}};
+    const WriteOptions options = {.quality = whole_number("quality", quality),
+                                  .metadata = {{profile, profile + icc_profile.size()}}};
     without_gil([&] { write(path, input.view, options); });
   });
 }

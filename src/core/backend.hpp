@@ -13,6 +13,8 @@
 #include "core/bilateral.hpp"
 #include "core/cache.hpp"
 #include "core/correlation.hpp"
+#include "core/difference.hpp"
+#include "core/jpeg/jobs.hpp"
 #include "core/matching.hpp"
 #include "core/peaks.hpp"
 #include "core/rearrangement.hpp"
@@ -89,6 +91,15 @@ class Backend {
   /// Waits for the stream.
   virtual std::vector<Shift> phase_correlate(const PhaseCorrelation& job,
                                              const Stream& stream) const = 0;
+  /// Writes each image's errors to a lane's staging memory.
+  virtual void compare(const Comparison& job, Errors* totals, const Stream& stream) const = 0;
+
+  virtual void transform_blocks(const jpeg::BlockTransform& job, const Stream& stream) const = 0;
+  virtual void split_components(const jpeg::Split& job, const Stream& stream) const = 0;
+  virtual void merge_components(const jpeg::Merge& job, const Stream& stream) const = 0;
+  /// Waits for the stream.
+  virtual void encode(const jpeg::Encoding& job, const jpeg::FileSink& sink,
+                      const Stream& stream) const = 0;
 
  protected:
   // Trivial, so that a back end outlasts any thread that is still working at exit.

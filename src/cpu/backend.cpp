@@ -10,8 +10,10 @@
 #include "cpu/bilateral.hpp"
 #include "cpu/correlate.hpp"
 #include "cpu/fourier.hpp"
+#include "cpu/jpeg/jpeg.hpp"
 #include "cpu/match/match.hpp"
 #include "cpu/row_kernels.hpp"
+#include "cpu/stage_runner.hpp"
 #include "cpu/tiles.hpp"
 
 namespace pixkern::cpu {
@@ -81,6 +83,27 @@ class CpuBackend final : public Backend {
   std::vector<Shift> phase_correlate(const PhaseCorrelation& job,
                                      const Stream& /*stream*/) const override {
     return cpu::phase_correlate(job);
+  }
+
+  void compare(const Comparison& job, Errors* totals, const Stream& /*stream*/) const override {
+    sum_errors(StageRunner(), job, totals);
+  }
+
+  void transform_blocks(const jpeg::BlockTransform& job, const Stream& /*stream*/) const override {
+    cpu::transform_blocks(job);
+  }
+
+  void split_components(const jpeg::Split& job, const Stream& /*stream*/) const override {
+    cpu::split_components(job);
+  }
+
+  void merge_components(const jpeg::Merge& job, const Stream& /*stream*/) const override {
+    cpu::merge_components(job);
+  }
+
+  void encode(const jpeg::Encoding& job, const jpeg::FileSink& sink,
+              const Stream& /*stream*/) const override {
+    cpu::encode(job, sink);
   }
 };
 

@@ -11,6 +11,7 @@
 #include "cuda/choice.hpp"
 #include "cuda/fourier.hpp"
 #include "cuda/gpu.hpp"
+#include "cuda/jpeg/jpeg.hpp"
 #include "cuda/kernels.hpp"
 #include "cuda/lanes.hpp"
 #include "cuda/match/match.hpp"
@@ -119,6 +120,32 @@ class CudaBackend final : public Backend {
                                      const Stream& stream) const override {
     const CurrentDevice current(gpu_.index);
     return cuda::phase_correlate(gpu_, job, stream);
+  }
+
+  void compare(const Comparison& job, Errors* totals, const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    cuda::compare(gpu_, job, totals, stream);
+  }
+
+  void transform_blocks(const jpeg::BlockTransform& job, const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    jpeg::transform_blocks(gpu_, job, stream);
+  }
+
+  void split_components(const jpeg::Split& job, const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    jpeg::split_components(gpu_, job, stream);
+  }
+
+  void merge_components(const jpeg::Merge& job, const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    jpeg::merge_components(gpu_, job, stream);
+  }
+
+  void encode(const jpeg::Encoding& job, const jpeg::FileSink& sink,
+              const Stream& stream) const override {
+    const CurrentDevice current(gpu_.index);
+    jpeg::encode(gpu_, lanes_, job, sink, stream);
   }
 
  private:

@@ -3,6 +3,7 @@
 
 #include "core/bilateral.hpp"
 #include "core/correlation.hpp"
+#include "core/difference.hpp"
 #include "cuda/gpu.hpp"
 
 namespace pixkern::cuda {
@@ -13,6 +14,7 @@ int oldest_architecture();
 cudaError_t query_architecture(int& architecture);
 
 void correlate_by_fft(const Gpu& gpu, const Correlation& job);
+void compare(const Gpu& gpu, const Comparison& job, Errors* totals, const Stream& stream);
 
 // Each returns false if the job is beyond it.
 bool correlate_banded(const Gpu& gpu, const Correlation& job);

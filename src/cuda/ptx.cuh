@@ -24,6 +24,13 @@ __device__ inline int warp_index() {
   return __shfl_sync(~0U, static_cast<int>(threadIdx.x / kWarpSize), 0);
 }
 
+template <class Value>
+__device__ Value* from_lane(Value* pointer, int lane) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): shuffles take only numbers.
+  return reinterpret_cast<Value*>(
+      __shfl_sync(~0U, reinterpret_cast<std::uintptr_t>(pointer), lane));
+}
+
 __device__ inline unsigned warp_maximum(unsigned value) {
 #if __CUDA_ARCH__ >= 800
   return __reduce_max_sync(~0U, value);
@@ -231,6 +238,19 @@ __device__ inline float power_of_two(float exponent) {
 /// `sum`, plus four unsigned bytes times four signed ones.
 __device__ inline unsigned add_signed_products(unsigned sum, unsigned bytes, unsigned factors) {
   asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(bytes), "r"(factors));
+  return sum;
+}
+
+/// `sum`, plus two 16-bit factors times the unsigned bytes of the low `half` (0) or the high one.
+template <bool kSignedFactors>
+__device__ unsigned add_pair_products(unsigned sum, unsigned factors, unsigned bytes, int half) {
+  if constexpr (!kSignedFactors) {
+    sum = half == 0 ? __dp2a_lo(factors, bytes, sum) : __dp2a_hi(factors, bytes, sum);
+  } else if (half == 0) {
+    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(factors), "r"(bytes));
+  } else {
+    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(factors), "r"(bytes));
+  }
   return sum;
 }
 

@@ -23,7 +23,7 @@ Decoded decode_png(std::FILE* file);
 Decoded decode_jpeg(std::FILE* file);
 Decoded decode_pnm(std::FILE* file);
 
-// These get one host image that their format can hold.
+// These get one image that their format can hold. Only JPEG's may be on a GPU.
 void encode_png(std::FILE* file, const ConstView& image, const WriteOptions& options);
 void encode_jpeg(std::FILE* file, const ConstView& image, const WriteOptions& options);
 void encode_pnm(std::FILE* file, const ConstView& image, const WriteOptions& options);

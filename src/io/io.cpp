@@ -62,7 +62,6 @@ Encoder encoder_named_by(const fs::path& path) {
 }
 
 Encoder checked_encoder(const fs::path& path, PixelType type, const Shape& shape) {
-  constexpr std::int64_t kMaxJpegSide = 65500;
   const Encoder encoder = encoder_named_by(path);
   const bool is_jpeg = encoder == io::encode_jpeg;
   if (shape.batch != 1) fail("a file holds one image, not {}; write each by itself", shape.batch);
@@ -73,8 +72,8 @@ Encoder checked_encoder(const fs::path& path, PixelType type, const Shape& shape
   if (shape.channels % 2 == 0 && (is_jpeg || encoder == io::encode_pnm)) {
     fail("this format cannot hold an alpha channel; use .png");
   }
-  if (is_jpeg && std::max(shape.width, shape.height) > kMaxJpegSide) {
-    fail("JPEG cannot hold a side over {} pixels; use .png", kMaxJpegSide);
+  if (is_jpeg && std::max(shape.width, shape.height) > jpeg::kMaxSide) {
+    fail("JPEG cannot hold a side over {} pixels; use .png", jpeg::kMaxSide);
   }
   io::check_replaceable(path);
   return encoder;
@@ -96,11 +95,8 @@ void check_writable(const fs::path& path, PixelType type, const Shape& shape) {
 }
 
 void write(const fs::path& path, const Image& image, const WriteOptions& options) {
-  if (image.device() == Device::cpu()) {
-    write(path, image.view(), options);
-  } else {
-    write(path, image.to(Device::cpu()).view(), options);
-  }
+  synchronize(image.device(), image.stream());
+  write(path, image.view(), options);
 }
 
 void write(const fs::path& path, ConstView image, const WriteOptions& options) {
@@ -108,7 +104,8 @@ void write(const fs::path& path, ConstView image, const WriteOptions& options) {
   naming("write", path, [&] {
     const Encoder encode = checked_encoder(path, image.type, image.shape);
     std::optional<Image> download;
-    if (image.device != Device::cpu()) image = download.emplace(image, Device::cpu());
+    if (image.device != Device::cpu() && encode != io::encode_jpeg)
+      image = download.emplace(image, Device::cpu());
     io::replace_file(path, [&](std::FILE* file) { encode(file, image, options); });
   });
 }

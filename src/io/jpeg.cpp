@@ -25,7 +25,6 @@ constexpr int kProfileMarker = JPEG_APP0 + 2;
 
 // libjpeg's handlers may leave by any means but returning.
 [[noreturn]] void on_error(j_common_ptr codec) {
-  if (codec->err->msg_code == JERR_FILE_WRITE) fail_system();
   if (codec->err->msg_code == JWRN_JPEG_EOF) fail_file("the file is truncated");
   std::array<char, JMSG_LENGTH_MAX> message = {};
   codec->err->format_message(codec, message.data());
@@ -79,6 +78,26 @@ void read_metadata(jpeg_decompress_struct& codec, Decoded& decoded) {
   }
 }
 
+/// In numbered segments, as Annex B of ICC.1 says.
+void write_profile(std::FILE* file, std::span<const std::uint8_t> profile) {
+  constexpr char kName[] = "ICC_PROFILE";
+  constexpr std::size_t kOverhead = 2 + sizeof kName + 2;
+  constexpr std::size_t kMostOfSegment = 0xFFFF - kOverhead;
+  const std::size_t segments = (profile.size() + kMostOfSegment - 1) / kMostOfSegment;
+  if (segments > 255) fail("JPEG cannot hold an ICC profile of {} bytes; use .png", profile.size());
+  for (std::size_t number = 1; number <= segments; ++number) {
+    const std::size_t size = std::min(profile.size(), kMostOfSegment);
+    const std::string opening =
+        fmt::format("\xFF{}{}{}{}{}{}", static_cast<char>(kProfileMarker),
+                    static_cast<char>((size + kOverhead) >> 8), static_cast<char>(size + kOverhead),
+                    std::string_view(kName, sizeof kName), static_cast<char>(number),
+                    static_cast<char>(segments));
+    write_bytes(file, opening.data(), opening.size());
+    write_bytes(file, profile.data(), size);
+    profile = profile.subspan(size);
+  }
+}
+
 }  // namespace
 
 Decoded decode_jpeg(std::FILE* file) {
@@ -112,31 +131,16 @@ Decoded decode_jpeg(std::FILE* file) {
 }
 
 void encode_jpeg(std::FILE* file, const ConstView& image, const WriteOptions& options) {
-  if (options.quality < 1 || options.quality > 100) {
-    fail("the quality is {}; use 1 to 100", options.quality);
-  }
-  jpeg_error_mgr handlers = throwing_handlers();
-  jpeg_compress_struct codec = {};
-  codec.err = &handlers;
-  jpeg_create_compress(&codec);
-  const std::unique_ptr<jpeg_compress_struct, void (*)(j_compress_ptr)> guard(
-      &codec, jpeg_destroy_compress);
-  jpeg_stdio_dest(&codec, file);
-  codec.image_width = image.shape.width;
-  codec.image_height = image.shape.height;
-  codec.input_components = image.shape.channels;
-  codec.in_color_space = image.shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
-  jpeg_set_defaults(&codec);
-  jpeg_set_quality(&codec, options.quality, TRUE);
-  jpeg_start_compress(&codec, TRUE);
-  if (const auto& profile = options.metadata.icc_profile; !profile.empty()) {
-    jpeg_write_icc_profile(&codec, profile.data(), profile.size());
-  }
-  while (codec.next_scanline < codec.image_height) {
-    auto* row = const_cast<JSAMPROW>(image.row(codec.next_scanline));
-    jpeg_write_scanlines(&codec, &row, 1);
-  }
-  jpeg_finish_compress(&codec);
+  const auto store = [&](const std::uint8_t* bytes, std::size_t size) {
+    // The start of the image and JFIF's segment stay first.
+    constexpr std::size_t kOpeningBytes = 20;
+    write_bytes(file, bytes, kOpeningBytes);
+    write_profile(file, options.metadata.icc_profile);
+    write_bytes(file, bytes + kOpeningBytes, size - kOpeningBytes);
+  };
+  jpeg::encode_each(
+      image, store,
+      {options.quality, options.subsampling, options.optimize, options.restart_interval});
 }
 
 }  // namespace pixkern::io
