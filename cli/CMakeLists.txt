@@ -1,5 +1,6 @@
 add_executable(pixkern_cli
   bilateral.cpp blur.cpp device_choice.cpp devices.cpp filter.cpp grammar.cpp kernel_text.cpp
+  compare.cpp convert.cpp dct.cpp dct_report.cpp jpeg_grammar.cpp
   main.cpp match.cpp match_report.cpp match_search.cpp options.cpp outline.cpp picture.cpp
   print.cpp register.cpp repeat.cpp spectrum.cpp)
 set_target_properties(pixkern_cli PROPERTIES OUTPUT_NAME pixkern)

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "picture.hpp"
@@ -58,6 +59,24 @@ struct RepeatRequest : PictureRequest {
   std::optional<int> y;
 };
 
+/// It has no output.
+struct DctRequest : PictureRequest {
+  std::optional<std::pair<int, int>> block;
+  bool json = false;
+};
+
+struct ConvertRequest : PictureRequest {
+  std::optional<PixelType> depth;
+  std::optional<int> channels;
+};
+
+/// It has no output.
+struct CompareRequest : PictureRequest {
+  std::filesystem::path other;
+  std::optional<double> peak;
+  bool json = false;
+};
+
 void run_filter(const FilterRequest& request);
 void run_blur(const BlurRequest& request);
 void run_bilateral(const BilateralRequest& request);
@@ -66,6 +85,9 @@ bool run_match(const MatchRequest& request);
 void run_spectrum(const PictureRequest& request);
 void run_register(const RegisterRequest& request);
 void run_repeat(const RepeatRequest& request);
+void run_dct(const DctRequest& request);
+void run_convert(const ConvertRequest& request);
+void run_compare(const CompareRequest& request);
 void run_devices(bool json);
 
 }  // namespace pixkern::cli

@@ -4,6 +4,7 @@
 #include <cfloat>
 
 #include "commands.hpp"
+#include "jpeg_grammar.hpp"
 #include "options.hpp"
 
 namespace pixkern::cli {
@@ -157,8 +158,8 @@ void add_match_command(CLI::App& app, MatchRequest& request, int& status) {
       ->check(check_named);
   command.add_option("--draw", request.draw, "A file for the image with the matches outlined")
       ->check(check_named);
-  add_run_options(command, request);
-  command.remove_option(command.get_option("--overwrite"));
+  add_device_options(command, request);
+  add_quality_option(command, request);
   command.footer(
       "A template's transparent pixels do not count. Under zncc and zcc, one of a single colour "
       "on\n"
@@ -246,6 +247,12 @@ int run(int argc, char** argv) {
   add_register_command(app, registration);
   RepeatRequest repeat;
   add_repeat_command(app, repeat);
+  DctRequest dct;
+  add_dct_command(app, dct);
+  ConvertRequest convert;
+  add_convert_command(app, convert);
+  CompareRequest compare;
+  add_compare_command(app, compare);
   bool json = false;
   add_devices_command(app, json);
   try {
@@ -258,8 +265,8 @@ int run(int argc, char** argv) {
   }
   if (app.get_subcommands().empty()) {
     throw UsageError(
-        "give a command: filter, blur, bilateral, match, spectrum, register, repeat or devices; "
-        "see --help");
+        "give a command: filter, blur, bilateral, match, spectrum, register, repeat, dct, "
+        "convert, compare or devices; see --help");
   }
   return status;
 }

@@ -8,7 +8,7 @@ void add_file_options(CLI::App& command, PictureRequest& request) {
       ->required();
 }
 
-void add_run_options(CLI::App& command, PictureRequest& request) {
+void add_device_options(CLI::App& command, PictureRequest& request) {
   const auto store_device = [&request](const std::string& name) {
     if (name != "auto") request.options.device = as_usage([&] { return Device::parse(name); });
   };
@@ -16,11 +16,23 @@ void add_run_options(CLI::App& command, PictureRequest& request) {
                                            "auto (the default), cpu, cuda or cuda:N");
   command.add_option("--threads", request.threads, "The most CPU threads; by default all cores")
       ->transform(within(0, 65536));
-  command
+}
+
+CLI::Option* add_quality_option(CLI::App& command, PictureRequest& request) {
+  return command
       .add_option("--quality", request.writing.quality.levels.front(),
                   "For JPEG output; by default 90")
       ->transform(within(1, 100));
+}
+
+void add_overwrite_flag(CLI::App& command, PictureRequest& request) {
   command.add_flag("--overwrite", request.overwrite, "Allow the output to replace an input");
+}
+
+void add_run_options(CLI::App& command, PictureRequest& request) {
+  add_device_options(command, request);
+  add_quality_option(command, request);
+  add_overwrite_flag(command, request);
 }
 
 void add_picture_options(CLI::App& command, PictureRequest& request) {

@@ -45,7 +45,11 @@ CLI::Validator within(Number lowest, Number highest) {
 
 /// The input and the output.
 void add_file_options(CLI::App& command, PictureRequest& request);
-/// The device, the threads, and how the output is written.
+/// The device and the threads.
+void add_device_options(CLI::App& command, PictureRequest& request);
+CLI::Option* add_quality_option(CLI::App& command, PictureRequest& request);
+void add_overwrite_flag(CLI::App& command, PictureRequest& request);
+/// Those three.
 void add_run_options(CLI::App& command, PictureRequest& request);
 /// Those, after the border.
 void add_picture_options(CLI::App& command, PictureRequest& request);

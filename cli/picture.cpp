@@ -56,6 +56,21 @@ void check_output(const PictureRequest& request, PixelType type, const Shape& sh
   as_usage([&] { check_writable(request.output, type, shape); });
 }
 
+void check_one_size(std::string_view role, const Shape& shape, std::string_view other_role,
+                    const Shape& other) {
+  if (shape.width == other.width && shape.height == other.height) return;
+  throw Error(Error::Kind::argument,
+              fmt::format("the {} is {}x{} but the {} is {}x{}; crop them to one size", role,
+                          shape.width, shape.height, other_role, other.width, other.height));
+}
+
+Image converted(Image picture, int channels, PixelType type) {
+  if (picture.shape().channels == channels && picture.type() == type) return picture;
+  const double gain = (type == PixelType::uint8 ? 255 : 65535) / white_of(picture);
+  if (channels % 2 != 0 && has_transparency(picture)) picture = on_black(picture);
+  return convert_pixels(picture, channels, type, gain);
+}
+
 Image on_black(const Image& picture) {
   if (!has_alpha(picture)) return picture.to(Device::cpu());
   const Image weighted = premultiply(picture, white_of(picture));

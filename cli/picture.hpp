@@ -56,6 +56,8 @@ struct Operation {
 
 inline bool has_alpha(const Image& picture) { return picture.shape().channels % 2 == 0; }
 
+inline bool is_colour(const Shape& shape) { return shape.channels >= 3; }
+
 inline double white_of(const Image& picture) {
   return picture.type() == PixelType::uint8 ? 255 : 65535;
 }
@@ -73,6 +75,13 @@ void check_level(const Image& picture, std::string_view name, double value);
 
 /// That the output can hold such a result, before the work is done.
 void check_output(const PictureRequest& request, PixelType type, const Shape& shape);
+
+/// The roles go into the message.
+void check_one_size(std::string_view role, const Shape& shape, std::string_view other_role,
+                    const Shape& other);
+
+/// To uint8 or uint16, where white stays white. Without alpha, it is as it looks on black.
+Image converted(Image picture, int channels, PixelType type);
 
 /// The colours alone, as they look on a black ground.
 Image on_black(const Image& picture);

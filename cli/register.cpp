@@ -8,14 +8,6 @@
 namespace pixkern::cli {
 namespace {
 
-void check_sizes(const Shape& reference, const Shape& moved) {
-  if (reference.width == moved.width && reference.height == moved.height) return;
-  throw Error(Error::Kind::argument,
-              fmt::format("the reference is {}x{} but the moved picture is {}x{}; crop them to "
-                          "one size",
-                          reference.width, reference.height, moved.width, moved.height));
-}
-
 Shift measure(const Image& reference, const Image& moved, std::optional<Device> named) {
   // Two rounds of three transforms, on the mean of the colours.
   constexpr double kProductsPerPixel = 3 * kFftProducts;
@@ -32,7 +24,7 @@ void run_register(const RegisterRequest& request) {
   check_kept(request, "reference", request.reference);
   const Picture moved = read_input(request);
   const Image reference = read(request.reference);
-  check_sizes(reference.shape(), moved.pixels.shape());
+  check_one_size("reference", reference.shape(), "moved picture", moved.pixels.shape());
   const Shift found = measure(on_black(reference), on_black(moved.pixels), request.options.device);
   if (!request.output.empty()) {
     constexpr double kLanczosProducts = 18;

@@ -8,7 +8,7 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(CUDAToolkit QUIET)
 endif()
 
-foreach(example draw_scene richardson_lucy sharpen)
+foreach(example draw_scene richardson_lucy sharpen worked_block)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE pixkern::pixkern)
 endforeach()

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(pixkern_python STABLE_ABI NB_DOMAIN pixkern NB_SUPPRESS_WARNINGS NOMINSIZE
   binding/arguments.cpp binding/arrays.cpp binding/call.cpp binding/files.cpp binding/framework.cpp
   binding/layout.cpp binding/module.cpp binding/operations.cpp binding/options.cpp
-  binding/registration.cpp binding/search.cpp binding/templates.cpp)
+  binding/jpeg.cpp binding/pairs.cpp binding/search.cpp binding/templates.cpp)
 get_target_property(nanobind_library pixkern_python LINK_LIBRARIES)
 target_compile_options(${nanobind_library} PRIVATE -Wno-shadow)
 target_link_libraries(pixkern_python PRIVATE pixkern fmt::fmt)

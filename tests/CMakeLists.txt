@@ -22,9 +22,9 @@ add_test_program(pixkern_tests
   offload_test.cpp plan_test.cpp sweep_test.cpp views_test.cpp
   contrast_test.cpp fourier_command_test.cpp fourier_test.cpp phase_test.cpp rearrange_test.cpp
   find_test.cpp match_sweep_test.cpp match_test.cpp
-  compare_test.cpp jpeg_blocks_test.cpp jpeg_test.cpp)
+  compare_test.cpp jpeg_blocks_test.cpp jpeg_command_test.cpp jpeg_test.cpp)
 target_link_libraries(pixkern_tests PRIVATE nlohmann_json::nlohmann_json)
-add_dependencies(pixkern_tests pixkern_cli draw_scene richardson_lucy sharpen)
+add_dependencies(pixkern_tests pixkern_cli draw_scene richardson_lucy sharpen worked_block)
 if(PIXKERN_HAS_CUDA)
   target_sources(pixkern_tests PRIVATE cuda_test.cpp fourier_cuda_test.cpp jpeg_cuda_test.cpp
                  match_cuda_test.cpp)

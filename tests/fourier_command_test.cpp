@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "files.hpp"
+#include "commands.hpp"
 #include "harness.hpp"
 
 namespace pixkern::test {
@@ -16,19 +16,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 PIXKERN_ON_EACH_DEVICE(FourierCommandOn);
-
-/// What a command that must succeed prints.
-std::string succeed(const std::string& command) {
-  const Outcome outcome = run(command);
-  EXPECT_EQ(outcome.status, 0) << command << ": " << outcome.text;
-  return outcome.text;
-}
-
-void expect_failure(const std::string& command, int status, const std::string& words) {
-  const Outcome outcome = run(command);
-  EXPECT_EQ(outcome.status, status) << command;
-  EXPECT_THAT(outcome.text, HasSubstr(words));
-}
 
 /// A grey picture in another form. Where there is alpha, it is opaque.
 Image recast(ConstView grey, int channels, PixelType type = PixelType::uint8) {

@@ -16,6 +16,11 @@ struct Array {
   static Array borrow(Framework framework, nb::handle image, nb::handle layout,
                       Order order = Order::as_named);
 
+  /// For a call that waits, so that no array has to outlast it.
+  Stream stream_to_wait_for(Framework framework) const {
+    return view.device == Device::cpu() ? Stream() : framework.stream(view.device, nb::tuple());
+  }
+
   nb::object object;
   Tensor tensor;
   Layout layout;

@@ -28,4 +28,14 @@ auto without_gil(auto work) {
   return work();
 }
 
+/// From within that.
+void with_gil(auto work) {
+  struct Locked {
+    ~Locked() { PyGILState_Release(state); }
+    PyGILState_STATE state;
+  };
+  const Locked locked = {parking_at_exit(PyGILState_Ensure)};
+  work();
+}
+
 }  // namespace pixkern::python

@@ -9,8 +9,9 @@
 #include "call.hpp"
 #include "files.hpp"
 #include "gil.hpp"
+#include "jpeg.hpp"
 #include "operations.hpp"
-#include "registration.hpp"
+#include "pairs.hpp"
 #include "search.hpp"
 
 namespace pixkern::python {
@@ -96,6 +97,8 @@ void bind_operations(nb::module_& module) {
   module.def("family_of", [](std::string_view name) { return Operation::named(name).family; });
   module.def("run", run);
   module.def("phase_correlate", find_shifts);
+  module.def("compare", find_difference, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg());
   module.def("find_template", find_matches);
   nb::class_<Outline>(module, "Outline")
       .def(nb::init<std::string_view, nb::handle, const std::vector<std::int64_t>&, nb::handle,
@@ -146,5 +149,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   python::bind_operations(module);
   python::bind_devices(module);
   python::bind_files(module);
+  python::bind_jpeg(module);
   module.attr("__version__") = PIXKERN_VERSION;
 }

@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "jpeg.hpp"
+
 namespace pixkern::python {
 namespace {
 
@@ -166,7 +168,7 @@ constexpr Operation kOperations[] = {{"correlate", correlate},
                                      {"sobel", sobel},
                                      {"shift", shift},
                                      {"bilateral", bilateral},
-                                     {"match_template", match_template, Family::matching},
+                                     {"match_template", match_template, Family::matching, true},
                                      {"premultiply", premultiply},
                                      {"unpremultiply", unpremultiply},
                                      {"fft2", plain<plan_fft2>, Family::transform},
@@ -176,7 +178,11 @@ constexpr Operation kOperations[] = {{"correlate", correlate},
                                      {"log_spectrum", plain<plan_log_spectrum>, Family::transform},
                                      {"fftshift", plain<plan_fftshift>, Family::rearrangement},
                                      {"ifftshift", plain<plan_ifftshift>, Family::rearrangement},
-                                     {"repeat", repeat, Family::rearrangement}};
+                                     {"repeat", repeat, Family::rearrangement},
+                                     {"dct_quantize", plan_dct_quantize, Family::transform},
+                                     {"dequantize_idct", plan_dequantize_idct, Family::transform},
+                                     {"component", plan_component, Family::transform, true},
+                                     {"roundtrip", plan_roundtrip, Family::transform}};
 
 }  // namespace
 
@@ -194,7 +200,7 @@ Plan Operation::plan(const Request& request) const {
 
 Layout Operation::result_layout(const Layout& image, const Plan& planned) const {
   const Shape& shape = planned.result.shape;
-  return family == Family::matching ? image.without_channels(shape) : image.resized(shape);
+  return drops_channels ? image.without_channels(shape) : image.resized(shape);
 }
 
 }  // namespace pixkern::python

@@ -42,6 +42,8 @@ struct Operation {
   std::string_view name;
   Plan (*planner)(const Request&);
   Family family = Family::filter;
+  /// Whether the result lacks the axis of channels.
+  bool drops_channels = false;
 };
 
 }  // namespace pixkern::python

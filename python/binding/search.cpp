@@ -77,9 +77,7 @@ nb::object find_matches(nb::handle methods, nb::handle image, const nb::list& te
       latest = mask;
       view = held.back().view;
     }
-    // The call waits, so no array has to outlast it.
-    if (input.view.device != Device::cpu())
-      options.stream = framework.stream(input.view.device, nb::tuple());
+    options.stream = input.stream_to_wait_for(framework);
 
     const auto matches = without_gil([&] { return find_template(input.view, patterns, options); });
     return to_python(matches, input.layout, match_type);

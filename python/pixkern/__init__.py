@@ -11,7 +11,9 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from . import jpeg
 from ._alpha import has_uniform_alpha, premultiply, unpremultiply
+from ._compare import Difference, compare, psnr
 from ._core import __version__
 from ._devices import (
     CacheUsage,
@@ -34,6 +36,7 @@ __all__ = [
     "CacheUsage",
     "CallOptions",
     "DeviceInfo",
+    "Difference",
     "FilterOptions",
     "ImageOptions",
     "Kernel",
@@ -44,6 +47,7 @@ __all__ = [
     "bilateral",
     "box_blur",
     "cache_usage",
+    "compare",
     "convolve",
     "correlate",
     "devices",
@@ -55,10 +59,12 @@ __all__ = [
     "ifft2",
     "ifftshift",
     "irfft2",
+    "jpeg",
     "log_spectrum",
     "match_template",
     "phase_correlate",
     "premultiply",
+    "psnr",
     "read",
     "release_caches",
     "repeat",
@@ -72,7 +78,7 @@ __all__ = [
 ]
 
 # Pickles then hold the public names, which last.
-for _class in CacheUsage, DeviceInfo, Kernel, Match, Metadata, Shift:
+for _class in CacheUsage, DeviceInfo, Difference, Kernel, Match, Metadata, Shift:
     _class.__module__ = __name__
 
 if TYPE_CHECKING:

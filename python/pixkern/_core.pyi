@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ._framework import Framework
 
 __version__: str
+ZIGZAG: list[int]
 MAX_CHANNELS: int
 MAX_TAPS: int
 PIXEL_TYPES: tuple[str, ...]
@@ -47,6 +48,11 @@ class Kernel:
     @property
     def is_exact(self) -> bool: ...
 
+class QuantTable:
+    def __init__(self, values: Sequence[int], order: str, /) -> None: ...
+    def _natural(self) -> list[int]: ...
+    def _reciprocal(self) -> list[int]: ...
+
 class Outline:
     def __init__(
         self,
@@ -85,6 +91,13 @@ def find_template(
     match_type: type[tuple[Any, ...]],
     /,
 ) -> list[Any]: ...
+def compare(
+    framework: Framework, a: Any, b: Any, peak: Any, options: Mapping[str, Any], /
+) -> tuple[float, float, float, int]: ...
+def quant_table(quality: Any, chroma: bool, base: QuantTable | None, /) -> list[int]: ...
+def encode(
+    framework: Framework, image: Any, arguments: tuple[Any, ...], options: Mapping[str, Any], /
+) -> tuple[list[Any], bool]: ...
 def has_uniform_alpha(framework: Framework, image: Any, value: float, /) -> bool: ...
 def read(path: bytes, /) -> tuple[NDArray[Any], bytes]: ...
 def write(

@@ -169,6 +169,9 @@ class _Dask(Framework):
         pairs = zip((image.chunks[index] for index in kept), filtered.chunks, strict=True)
         return filtered.rechunk(tuple(old if new == old else max(old) for old, new in pairs))
 
+    def prepare_out(self, out: Any) -> None:
+        raise TypeError("pixkern: Dask arrays take no out; use the result")
+
     def measure(self, function: Measurement, image: Any, arguments: Arguments, *peers: Any) -> Any:
         raise TypeError(f"{function.__name__}: it cannot be lazy; compute() the images first")
 

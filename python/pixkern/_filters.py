@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsFloat, SupportsIndex
 
 from numpy.typing import ArrayLike
 
-from ._framework import Options, PerImage, framework_of, to_numpy
+from ._framework import Options, framework_of, per_image, to_numpy
 from ._kernel import Kernel
 from ._typing import FilterOptions, ImageOptions, operation
 
@@ -18,14 +18,8 @@ if sys.version_info >= (3, 11):
 elif TYPE_CHECKING:
     from typing_extensions import Unpack
 
+
 _NUMBERS = float, int
-
-
-def _per_image(value: Any) -> Any:
-    if value is None or isinstance(value, _NUMBERS):
-        return value
-    values = to_numpy(value).tolist()
-    return PerImage(values) if isinstance(values, list) else values
 
 
 def _as_stored(value: Any, image: Any) -> Any:
@@ -86,7 +80,7 @@ def gaussian_blur(
         radius: Where the taps end; by default ceil(3 sigma) for uint8, else ceil(4 sigma).
         options: border, extent, dtype, method, layout, out and the other FilterOptions.
     """
-    arguments = _per_image(sigma), _per_image(sigma_y), radius
+    arguments = per_image(sigma), per_image(sigma_y), radius
     return framework_of(type(image)).apply("gaussian_blur", image, arguments, options)
 
 
@@ -167,7 +161,7 @@ def bilateral(
     array([ 12,  12,  11, 201, 202, 202], dtype=uint8)
     """
     if type(sigma_space) not in _NUMBERS or type(sigma_range) not in _NUMBERS:
-        sigma_space, sigma_range = _per_image(sigma_space), _per_image(sigma_range)
+        sigma_space, sigma_range = per_image(sigma_space), per_image(sigma_range)
     if missing is not math.nan:
         missing = _as_stored(missing, image)
     arguments = sigma_space, sigma_range, radius, window, distance, missing, fill_missing

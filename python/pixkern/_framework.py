@@ -97,6 +97,9 @@ class Framework:
     def assign(self, out: Any, result: Any) -> None:
         out[...] = result
 
+    def is_contiguous(self, array: Any) -> bool:
+        return bool(array.flags.c_contiguous)
+
     def pack(self, array: Any, family: Family) -> Any:
         """A contiguous copy with a pixel type."""
         return array.astype(pixel_type(array.dtype, family), order="C")
@@ -202,3 +205,16 @@ framework_of: Callable[[type], Framework] = lru_cache(maxsize=256)(_find_framewo
 def to_numpy(array: Any) -> NDArray[Any]:
     """Any kind of array in host memory. This waits for a GPU."""
     return framework_of(type(array)).to_numpy(array)
+
+
+def as_array(value: Any) -> Any:
+    """A framework's array as it is, and anything else as NumPy's."""
+    return to_numpy(value) if framework_of(type(value)) is _ARRAY_LIKE else value
+
+
+def per_image(value: Any) -> Any:
+    """An argument that may have a value for each image, as plain numbers."""
+    if value is None or isinstance(value, (float, int)):
+        return value
+    values = to_numpy(value).tolist()
+    return PerImage(values) if isinstance(values, list) else values

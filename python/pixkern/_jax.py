@@ -143,6 +143,9 @@ class _Jax(Framework):
             # Once the pixels are ready any stream will do, since the call waits for it.
             return function(_OnStream(), *jax.tree.map(_ready, inputs))
 
+    def prepare_out(self, out: Any) -> None:
+        raise TypeError("pixkern: JAX arrays take no out; use the result")
+
     def as_input(self, name: str, array: Any) -> Any:
         if isinstance(array, np.ndarray):  # As JAX's own functions do.
             array = jnp.asarray(NUMPY.as_input(name, array))

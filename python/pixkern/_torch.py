@@ -75,6 +75,9 @@ class _Torch(Framework):
             _resolved(array) if array.requires_grad or array.is_neg() or array.is_conj() else array
         )
 
+    def is_contiguous(self, array: Any) -> bool:
+        return bool(array.is_contiguous())
+
     def pack(self, array: Any, family: Family) -> Any:
         if family in (Family.filter, Family.matching) and array.is_complex():
             raise TypeError(f"pixkern: an image must hold real numbers, not {array.dtype}")

@@ -135,7 +135,9 @@ void encode_jpeg(std::FILE* file, const ConstView& image, const WriteOptions& op
     // The start of the image and JFIF's segment stay first.
     constexpr std::size_t kOpeningBytes = 20;
     write_bytes(file, bytes, kOpeningBytes);
-    write_profile(file, options.metadata.icc_profile);
+    // A profile of colours cannot describe their grey.
+    if (image.shape.channels == 1 || options.subsampling != jpeg::Subsampling::grey)
+      write_profile(file, options.metadata.icc_profile);
     write_bytes(file, bytes + kOpeningBytes, size - kOpeningBytes);
   };
   jpeg::encode_each(

@@ -8,12 +8,17 @@ from conftest import noise
 
 import pixkern as pk
 
+NOT_CALLS = "__version__", "jpeg"
 
-@pytest.mark.parametrize("name", [name for name in pk.__all__ if name != "__version__"])
-def test_public_names_have_docstrings_whose_examples_work(name):
-    public = getattr(pk, name)
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [(each, name) for each in (pk, pk.jpeg) for name in each.__all__ if name not in NOT_CALLS],
+)
+def test_public_names_have_docstrings_whose_examples_work(module, name):
+    public = getattr(module, name)
     assert public.__doc__
-    for test in doctest.DocTestFinder().find(public, name, module=False, globs=vars(pk).copy()):
+    for test in doctest.DocTestFinder().find(public, name, module=False, globs=vars(module).copy()):
         assert doctest.DocTestRunner().run(test).failed == 0
 
 

@@ -90,10 +90,10 @@ __device__ __forceinline__ PixelBlock<> invert(uint4* rows, const Steps& table) 
       largest = max(largest, static_cast<unsigned>(block.at[i][0]) + kMaxTameProduct);
     }
   }
-  if (largest <= 2 * kMaxTameProduct) {
-    inverse_dct(block);
-    return pack(block);
-  }
+  // Asking only afterwards takes fewer registers.
+  inverse_dct(block);
+  const PixelBlock<> pixels = pack(block);
+  if (largest <= 2 * kMaxTameProduct) return pixels;
   invert_wild_block(reinterpret_cast<const std::int16_t*>(rows), table,
                     reinterpret_cast<std::uint8_t*>(rows));
   return *reinterpret_cast<const PixelBlock<>*>(rows);

@@ -21,13 +21,14 @@ class ChainedScan {
   /// The whole block calls this, once, and gets the join of all earlier threads' values. `board`
   /// has a word for each block, and starts as zeros.
   __device__ Word before(Word value, Word* board) {
+    const int warp = warp_index();
     const Word through = warp_scan(value);
-    if (lane_index() == kWarpSize - 1) starts_[warp_index() + 1] = through;
+    if (lane_index() == kWarpSize - 1) starts_[warp + 1] = through;
     const Word in_warp = __shfl_up_sync(~0U, through, 1);
     __syncthreads();
-    if (warp_index() == 0) chain(board);
+    if (warp == 0) chain(board);
     __syncthreads();
-    return combine(starts_[warp_index()], lane_index() == 0 ? 0 : in_warp) & ~kCut;
+    return combine(starts_[warp], lane_index() == 0 ? 0 : in_warp) & ~kCut;
   }
 
   /// Afterwards: the join before this block, and through it.
@@ -40,14 +41,15 @@ class ChainedScan {
   static constexpr int kWordsPerLane = 8;
 
   __device__ static Word combine(Word earlier, Word later) {
-    return (later & kCut) != 0 ? later : Link::join(earlier & ~kCut, later) | (earlier & kCut);
+    const Word kept = (later & kCut) != 0 ? 0 : earlier;
+    return Link::join(kept & ~kCut, later & ~kCut) | ((earlier | later) & kCut);
   }
 
   __device__ static Word warp_scan(Word value) {
 #pragma unroll
     for (int distance = 1; distance < kWarpSize; distance *= 2) {
       const Word earlier = __shfl_up_sync(~0U, value, distance);
-      if (lane_index() >= distance) value = combine(earlier, value);
+      value = combine(lane_index() >= distance ? earlier : 0, value);
     }
     return value;
   }

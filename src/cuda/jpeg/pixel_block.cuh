@@ -34,12 +34,19 @@ struct Canvas : Raster<Byte> {
 using InputCanvas = Canvas<const std::uint8_t>;
 using OutputCanvas = Canvas<std::uint8_t>;
 
-/// Reads the three words that the bytes may lie in.
-__device__ inline uint2 load_unaligned(const std::uint8_t* address) {
-  const unsigned offset = low_bits(address) % 4;
-  const auto* words = reinterpret_cast<const unsigned*>(address - offset);
-  return {__funnelshift_r(words[0], words[1], 8 * offset),
-          __funnelshift_r(words[1], words[2], 8 * offset)};
+/// Unless the address is a multiple of 8, it reads one more word than it gives.
+template <bool kAligned, int kCount>
+__device__ __forceinline__ void load_words(const std::uint8_t* address, unsigned* to) {
+  const unsigned offset = kAligned ? 0 : low_bits(address) % 4;
+  const auto* words = as_global<const unsigned>(address - offset);
+#pragma unroll
+  for (int i = 0; i < kCount; i += 2) {
+    const uint2 pair = kAligned ? *reinterpret_cast<const uint2*>(words + i)
+                                : uint2{__funnelshift_r(words[i], words[i + 1], 8 * offset),
+                                        __funnelshift_r(words[i + 1], words[i + 2], 8 * offset)};
+    to[i] = pair.x;
+    to[i + 1] = pair.y;
+  }
 }
 
 /// From two words of each plane.
@@ -54,70 +61,79 @@ __device__ inline void interleave(unsigned (&row)[6]) {
   weave(red1, green1, blue1, row + 3);
 }
 
-/// For a block that ends inside its rows. `load` gets 8 bytes.
-template <int kChannels, class Load>
-__device__ __forceinline__ PixelBlock<kChannels> load_by_pieces(const InputCanvas& canvas,
-                                                                Place corner, Load load) {
-  const bool is_planar = kChannels > 1 && canvas.pixel_stride == 1;
-  const std::int64_t between_pieces = is_planar ? canvas.channel_stride : kBlockSide;
-  const std::uint8_t* row = canvas.at(corner.image, min(corner.y, canvas.height - 1), corner.x, 0);
+/// Where a block's rows start. The last row and column stand for those past them.
+class BlockRows {
+ public:
+  __device__ BlockRows(const InputCanvas& canvas, Place corner)
+      : top_(pinned(canvas.at(corner.image, min(corner.y, canvas.height - 1),
+                              min(corner.x, canvas.width - 1), 0))),
+        stride_(canvas.row_stride),
+        last_(max(canvas.height - 1 - corner.y, 0)) {}
+
+  __device__ const std::uint8_t* operator[](unsigned y) const {
+    return as_global<const std::uint8_t>(top_ + min(y, last_) * stride_);
+  }
+
+ private:
+  const std::uint8_t* top_;
+  std::uint64_t stride_;
+  unsigned last_;
+};
+
+template <int kChannels, bool kAligned>
+__device__ __forceinline__ PixelBlock<kChannels> load_by_words(const InputCanvas& canvas,
+                                                               const BlockRows& rows) {
   PixelBlock<kChannels> block;
-#pragma unroll
-  for (int y = 0; y < kBlockSide; ++y) {
-#pragma unroll
-    for (int i = 0; i < kChannels; ++i) {
-      const uint2 piece = load(row + i * between_pieces);
-      block.rows[y][2 * i] = piece.x;
-      block.rows[y][2 * i + 1] = piece.y;
-    }
-    if (corner.y + y + 1 < canvas.height) row += canvas.row_stride;
-  }
   if constexpr (kChannels > 1) {
-    if (!is_planar) return block;
+    if (canvas.pixel_stride == 1) {
 #pragma unroll
-    for (auto& words : block.rows) interleave(words);
+      for (int i = 0; i < kBlockSide * kChannels; ++i) {
+        load_words<kAligned, 2>(rows[i / kChannels] + i % kChannels * canvas.channel_stride,
+                                block.rows[i / kChannels] + i % kChannels * 2);
+      }
+#pragma unroll
+      for (auto& row : block.rows) interleave(row);
+      return block;
+    }
   }
+#pragma unroll
+  for (int y = 0; y < kBlockSide; ++y) load_words<kAligned, 2 * kChannels>(rows[y], block.rows[y]);
   return block;
 }
 
 template <int kChannels>
 __device__ __forceinline__ PixelBlock<kChannels> load_by_bytes(const InputCanvas& canvas,
-                                                               Place corner) {
-  const std::uint8_t* row =
-      canvas.at(corner.image, min(corner.y, canvas.height - 1), min(corner.x, canvas.width - 1), 0);
+                                                               const BlockRows& rows,
+                                                               unsigned last_column) {
   PixelBlock<kChannels> block = {};
 #pragma unroll
-  for (int y = 0; y < kBlockSide; ++y) {
-    const std::uint8_t* pixel = row;
+  for (unsigned y = 0; y < kBlockSide; ++y) {
 #pragma unroll
-    for (int x = 0; x < kBlockSide; ++x) {
+    for (unsigned channel = 0; channel < kChannels; ++channel) {
+      const std::uint8_t* sample = rows[y] + channel * canvas.channel_stride;
 #pragma unroll
-      for (int channel = 0; channel < kChannels; ++channel) {
-        const int at = x * kChannels + channel;
-        block.rows[y][at / 4] += unsigned{pixel[channel * canvas.channel_stride]} << 8 * (at % 4);
+      for (unsigned x = 0; x < kBlockSide; ++x) {
+        const unsigned at = x * kChannels + channel;
+        block.rows[y][at / 4] += unsigned{*as_global<const std::uint8_t>(sample)} << 8 * (at % 4);
+        // Or all the addresses would be made at once, and spill.
+        sample = pinned(sample + (x < last_column ? canvas.pixel_stride : 0U));
       }
-      if (corner.x + x + 1 < canvas.width) pixel += canvas.pixel_stride;
     }
-    if (corner.y + y + 1 < canvas.height) row += canvas.row_stride;
   }
   return block;
 }
 
-/// The last row and column stand for those past them.
+/// Nothing outside the canvas is read.
 template <int kChannels>
 __device__ __forceinline__ PixelBlock<kChannels> load_block(const InputCanvas& canvas,
                                                             Place corner) {
-  const int columns_after = canvas.width - corner.x - kBlockSide;
-  if (canvas.is_aligned && columns_after >= 0) {
-    return load_by_pieces<kChannels>(canvas, corner, [](const std::uint8_t* address) {
-      return *reinterpret_cast<const uint2*>(address);
-    });
-  }
-  if (corner.x > 0 && columns_after >= 4) {
-    return load_by_pieces<kChannels>(
-        canvas, corner, [](const std::uint8_t* address) { return load_unaligned(address); });
-  }
-  return load_by_bytes<kChannels>(canvas, corner);
+  const BlockRows rows(canvas, corner);
+  const int columns = canvas.width - corner.x;
+  if (canvas.is_aligned && columns >= kBlockSide)
+    return load_by_words<kChannels, true>(canvas, rows);
+  if (corner.x > 0 && columns >= kBlockSide + 4)
+    return load_by_words<kChannels, false>(canvas, rows);
+  return load_by_bytes<kChannels>(canvas, rows, max(columns - 1, 0));
 }
 
 __device__ __forceinline__ Blocks<1> unpack(const PixelBlock<>& pixels) {

@@ -83,7 +83,7 @@ struct Frame {
 
 /// Cb and Cr at full resolution: a row of each luma thread's block, beside its neighbours'.
 struct alignas(kChunkBytes) ChromaStage {
-  uint2 rows[2][kBlockSide][kTileThreads * 2 / 3];
+  uint2 rows[2][kBlockSide][kTileThreads];
 };
 
 /// They are ready after `take_block`.
@@ -121,15 +121,13 @@ __device__ __forceinline__ unsigned mix_four(const unsigned* words) {
   return kNegates ? ~bytes : bytes;
 }
 
-__device__ __forceinline__ PixelBlock<> convert(const PixelBlock<3>& rgb, bool keeps_chroma,
-                                                ChromaStage& stage) {
+__device__ __forceinline__ PixelBlock<> convert(const PixelBlock<3>& rgb, ChromaStage& stage) {
   PixelBlock<> luma;
 #pragma unroll
   for (int y = 0; y < kBlockSide; ++y) {
     const unsigned* row = rgb.rows[y];
     luma.rows[y][0] = mix_four<0>(row);
     luma.rows[y][1] = mix_four<0>(row + 3);
-    if (!keeps_chroma) continue;
     stage.rows[0][y][threadIdx.x] = {mix_four<1>(row), mix_four<1>(row + 3)};
     stage.rows[1][y][threadIdx.x] = {mix_four<2>(row), mix_four<2>(row + 3)};
   }
@@ -184,7 +182,7 @@ __device__ __forceinline__ PixelBlock<> take_block(const Frame& frame, const Rol
   if (frame.pixels.channels == 1) {
     block = load_block<1>(frame.pixels, corner);
   } else if (role.component == 0) {
-    block = convert(load_block<3>(frame.pixels, corner), frame.sampling.components > 1, stage);
+    block = convert(load_block<3>(frame.pixels, corner), stage);
   }
   __syncthreads();
   return role.component == 0 ? block : gather_chroma(frame, role, stage);

@@ -1,4 +1,4 @@
-#include "registration.hpp"
+#include "pairs.hpp"
 
 #include "call.hpp"
 #include "gil.hpp"
@@ -40,18 +40,34 @@ nb::object find_shifts(nb::handle methods, nb::handle moved, nb::handle referenc
                            layout_for(reference, shared.layout, after.layout));
     });
     check_pair(before, after);
-    PhaseOptions options = {.planes = static_cast<int>(after.layout.planes()),
-                            .device = shared.filter.device};
-    // The call waits, so no array has to outlast it.
-    if (after.view.device != Device::cpu())
-      options.stream = framework.stream(after.view.device, nb::tuple());
-
+    const PhaseOptions options = {static_cast<int>(after.layout.planes()),
+                                  after.stream_to_wait_for(framework), shared.filter.device};
     nb::list shifts;
     for (const auto [dx, dy, response] :
          without_gil([&] { return phase_correlate(before.view, after.view, options); }))
       shifts.append(nb::make_tuple(dx, dy, response));
     if (after.layout.is_batch()) return shifts;
     return shifts[0];
+  });
+}
+
+nb::tuple find_difference(nb::handle methods, nb::handle a, nb::handle b, nb::handle peak,
+                          const nb::dict& keywords) {
+  return naming("compare", [&] {
+    const Framework framework(methods);
+    const Options shared(keywords, framework);
+    const Array first = Array::borrow(framework, a, shared.layout);
+    const Array second = Array::borrow(framework, b, shared.layout);
+    if (!first.layout.has_sizes(second.tensor.sizes())) {
+      fail_value("the shapes are {} and {}; give the images one shape", shown(first.layout.sizes()),
+                 shown(second.layout.sizes()));
+    }
+    CompareOptions options = {.stream = first.stream_to_wait_for(framework),
+                              .device = shared.filter.device};
+    if (!peak.is_none()) options.peak = number("peak", peak);
+    const auto [psnr, mean_squared_error, largest_error, differing_samples] =
+        without_gil([&] { return compare(first.view, second.view, options); });
+    return nb::make_tuple(psnr, mean_squared_error, largest_error, differing_samples);
   });
 }
 

@@ -1,0 +1,15 @@
+// JPEG's tables, plans and encoder.
+#pragma once
+
+#include "operations.hpp"
+
+namespace pixkern::python {
+
+Plan plan_dct_quantize(const Request& request);
+Plan plan_dequantize_idct(const Request& request);
+Plan plan_component(const Request& request);
+Plan plan_roundtrip(const Request& request);
+
+void bind_jpeg(nb::module_& module);
+
+}  // namespace pixkern::python
