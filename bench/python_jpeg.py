@@ -64,6 +64,7 @@ def main() -> None:
         pixels = np.ascontiguousarray(photo[rows][:, columns])
         print(f"{width}x{height}, {len(pk.jpeg.encode(pixels, QUALITY))} bytes; microseconds")
         for name, call in (on_gpu if arguments.device == "cuda" else on_cpu)(pixels):
+            median_microseconds(call, arguments.device)  # The first calls load libraries.
             print(f"  {name:22}{median_microseconds(call, arguments.device):10.1f}")
 
 

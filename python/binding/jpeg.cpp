@@ -34,11 +34,25 @@ jpeg::ColourOptions colour_options(const Request& request) {
           request.options.stream, request.options.device};
 }
 
-/// As bytes objects, each copied once.
+/// As bytes objects, each copied once: by the library, which takes several threads for a large one.
 nb::list encode_to_bytes(const ConstView& images, const jpeg::EncodeOptions& options) {
   nb::list files;
   const auto keep = [&files](const std::uint8_t* file, std::size_t size) {
-    with_gil([&] { files.append(nb::bytes(file, size)); });
+    void* memory = nullptr;
+    with_gil([&] {
+      const auto bytes =
+          nb::steal(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
+      if (!bytes.is_valid()) throw nb::python_error();
+      files.append(bytes);
+      memory = PyBytes_AsString(bytes.ptr());
+    });
+    // A view has a limit on its width.
+    constexpr std::size_t kMostAtOnce = 1 << 27;
+    for (std::size_t done = 0; done < size; done += kMostAtOnce) {
+      const Shape shape = {static_cast<std::int64_t>(std::min(size - done, kMostAtOnce)), 1};
+      copy({file + done, PixelType::uint8, shape},
+           {static_cast<std::uint8_t*>(memory) + done, PixelType::uint8, shape});
+    }
   };
   without_gil([&] { jpeg::encode_each(images, keep, options); });
   return files;

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/fail.hpp"
@@ -12,12 +13,28 @@
 #include "cpu/fourier.hpp"
 #include "cpu/jpeg/jpeg.hpp"
 #include "cpu/match/match.hpp"
+#include "cpu/parallel.hpp"
 #include "cpu/row_kernels.hpp"
 #include "cpu/stage_runner.hpp"
 #include "cpu/tiles.hpp"
 
 namespace pixkern::cpu {
 namespace {
+
+/// One core moves only a fraction of what memory can deliver.
+void copy_bytes(std::uint8_t* to, const std::uint8_t* from, std::int64_t bytes) {
+  constexpr std::int64_t kPieceBytes = 128 << 10;
+  constexpr int kMostThreads = 8;
+  if (bytes < 4 * kPieceBytes) {
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  parallel_for(divide_up(bytes, kPieceBytes), std::min(thread_limit(), kMostThreads),
+               [=](std::int64_t piece) {
+                 const std::int64_t first = piece * kPieceBytes;
+                 std::memcpy(to + first, from + first, std::min(kPieceBytes, bytes - first));
+               });
+}
 
 class CpuBackend final : public Backend {
  public:
@@ -32,7 +49,7 @@ class CpuBackend final : public Backend {
             const Stream& /*stream*/) const override {
     for (std::int64_t image = 0; image < source.shape.batch; ++image) {
       for (std::int64_t y = 0; y < source.shape.height; ++y) {
-        std::memcpy(destination.row(y, image), source.row(y, image), source.row_bytes());
+        copy_bytes(destination.row(y, image), source.row(y, image), source.row_bytes());
       }
     }
   }

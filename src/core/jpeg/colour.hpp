@@ -9,8 +9,8 @@ namespace pixkern::jpeg {
 
 /// A component of a pixel, in 65536ths.
 struct Mix {
-  PIXKERN_PORTABLE constexpr std::uint8_t of(int r, int g, int b) const {
-    return static_cast<std::uint8_t>((red * r + green * g + blue * b + offset) >> 16);
+  PIXKERN_PORTABLE constexpr int of(int r, int g, int b) const {
+    return (red * r + green * g + blue * b + offset) >> 16;
   }
 
   int red;

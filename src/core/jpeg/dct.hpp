@@ -161,6 +161,9 @@ PIXKERN_PORTABLE void degrade(Blocks<kLanes>& blocks, const Steps& table) {
   for (int i = 0; i < kBlockArea; ++i) {
     const float factor = table.factors[i];
     const std::int32_t step = table.steps[i];
+#ifndef __CUDACC__
+#pragma GCC unroll 1  // Unrolled, it would be vectorised across the coefficients, with transposes.
+#endif
     for (std::int32_t& value : blocks.at[i]) value = quantise(value, factor) * step;
   }
   inverse_dct(blocks);

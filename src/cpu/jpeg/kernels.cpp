@@ -27,18 +27,20 @@ constexpr int kLanes = 16;
 constexpr int kGroupWidth = kLanes * kBlockSide;
 using Group = jpeg::Blocks<kLanes>;
 
+/// The usual count, which is kMost, needs no call.
+template <int kMost>
+void copy_up_to(void* to, const void* from, int count) {
+  count == kMost ? std::memcpy(to, from, kMost) : std::memcpy(to, from, count);
+}
+
 /// The blocks from column `left` on. Bytes travel in words, whose lowest comes first in memory.
 void load_pixels(const BlockRow<const Byte>& from, int left, Group& group) {
   const int count = std::min(kGroupWidth, from.width - left);
   for (int y = 0; y < kBlockSide; ++y) {
     const Byte* row = from.top + std::min(y, from.rows - 1) * from.stride + left;
     HWY_ALIGN std::uint32_t words[kLanes][2];
-    if (count == kGroupWidth) {
-      std::memcpy(words, row, kGroupWidth);
-    } else {
-      std::memset(words, row[count - 1], kGroupWidth);
-      std::memcpy(words, row, count);
-    }
+    if (count < kGroupWidth) std::memset(words, row[count - 1], kGroupWidth);
+    copy_up_to<kGroupWidth>(words, row, count);
     for (Index lane = 0; lane < kLanes; ++lane) {
       for (int x = 0; x < kBlockSide; ++x)
         group.at[y * kBlockSide + x][lane] = static_cast<Byte>(words[lane][x / 4] >> 8 * (x % 4));
@@ -57,8 +59,7 @@ void store_pixels(const Group& group, const BlockRow<Byte>& to, int left) {
       words[lane][0] = pixel(0) | pixel(1) << 8 | pixel(2) << 16 | pixel(3) << 24;
       words[lane][1] = pixel(4) | pixel(5) << 8 | pixel(6) << 16 | pixel(7) << 24;
     }
-    Byte* row = to.top + y * to.stride + left;
-    count == kGroupWidth ? std::memcpy(row, words, kGroupWidth) : std::memcpy(row, words, count);
+    copy_up_to<kGroupWidth>(to.top + y * to.stride + left, words, count);
   }
 }
 
@@ -170,30 +171,40 @@ void interleave(Channels<const Byte> from, int width, Byte* to) {
   });
 }
 
-/// The rows are apart, which only parameters can tell the compiler.
+/// Sets each byte of three rows to `channel(the row's index, three bytes)`. A lane takes a word of
+/// each row, so nothing crosses lanes.
 template <class Convert>
-void convert(const Byte* a, const Byte* b, const Byte* c, int width, Byte* HWY_RESTRICT first,
-             Byte* HWY_RESTRICT second, Byte* HWY_RESTRICT third, Convert channel) {
-  for (Index x = 0; x < width; ++x) {
-    first[x] = channel(0, a[x], b[x], c[x]);
-    second[x] = channel(1, a[x], b[x], c[x]);
-    third[x] = channel(2, a[x], b[x], c[x]);
+void convert(Channels<const Byte> from, int width, Channels<Byte> to, Convert channel) {
+  constexpr int kWords = 32;
+  HWY_ALIGN std::uint32_t in[3][kWords] = {};
+  for (int left = 0; left < width; left += 4 * kWords) {
+    const int count = std::min(4 * kWords, width - left);
+    HWY_ALIGN std::uint32_t out[3][kWords];
+    for (int i = 0; i < 3; ++i) copy_up_to<sizeof in[i]>(in[i], from.rows[i] + left, count);
+    for (int x = 0; x < kWords; ++x) {
+      const auto converted = [&](int index, int shift) -> std::uint32_t {
+        const auto byte = [&](int i) { return static_cast<int>(in[i][x] >> shift & 0xFF); };
+        return static_cast<std::uint32_t>(channel(index, byte(0), byte(1), byte(2))) << shift;
+      };
+      for (int i = 0; i < 3; ++i)
+        out[i][x] = converted(i, 0) | converted(i, 8) | converted(i, 16) | converted(i, 24);
+    }
+    for (int i = 0; i < 3; ++i) copy_up_to<sizeof out[i]>(to.rows[i] + left, out[i], count);
   }
 }
 
 HWY_FLATTEN void to_ycbcr(Channels<const Byte> from, int width, Channels<Byte> to) {
-  convert(from.rows[0], from.rows[1], from.rows[2], width, to.rows[0], to.rows[1], to.rows[2],
+  convert(from, width, to,
           [](int component, int r, int g, int b) { return jpeg::mix_of(component).of(r, g, b); });
 }
 
 HWY_FLATTEN void to_rgb(Channels<const Byte> from, int width, Channels<Byte> to) {
-  convert(from.rows[0], from.rows[1], from.rows[2], width, to.rows[0], to.rows[1], to.rows[2],
-          [](int channel, int luma, int cb, int cr) {
-            const auto [red, green, blue] = jpeg::rgb_of(luma, cb - 128, cr - 128);
-            return jpeg::clamp_to_byte(static_cast<std::int16_t>(channel == 0   ? red
-                                                                 : channel == 1 ? green
-                                                                                : blue));
-          });
+  convert(from, width, to, [](int channel, int luma, int cb, int cr) {
+    const auto [red, green, blue] = jpeg::rgb_of(luma, cb - 128, cr - 128);
+    return jpeg::clamp_to_byte(static_cast<std::int16_t>(channel == 0   ? red
+                                                         : channel == 1 ? green
+                                                                        : blue));
+  });
 }
 
 void downsample(const Byte* upper, const Byte* lower, jpeg::Sampling sampling, int columns,

@@ -8,27 +8,23 @@ namespace pixkern::cuda::jpeg {
 /// The longest string, of 23 + 63 * 26 bits, with the ones after it.
 inline constexpr int kStringRows = 53;
 
-/// All that later bits need to know of earlier ones: the last 7, and how many there are. From 8 on,
-/// only the count's remainder matters.
-struct Tail {
-  using Word = unsigned;
-
-  __device__ static Word of(unsigned last_bits, unsigned count) {
-    return (last_bits & 127) | min(count, 8 | count % 8) << 7;
-  }
-  __device__ static Word join(Word earlier, Word later) {
-    return of(earlier << (later >> 7) | later, (earlier >> 7) + (later >> 7));
-  }
-  /// The bits that do not yet fill a byte.
-  __device__ static int pending(Word tail) { return static_cast<int>(tail >> 7) % 8; }
-};
-
 /// What another thread needs to take a string over.
-struct StringHandle {
+struct alignas(4) StringHandle {
   std::uint16_t bits;
   std::uint8_t last_bits;
   std::uint8_t column;
 };
+
+/// The last 8 bits before string number `place`. No string that is coded has fewer than 2.
+__device__ inline std::uint8_t bits_before(const StringHandle* strings, int place) {
+  unsigned bits = 0;
+#pragma unroll
+  for (int back = 4; back > 0; --back) {
+    const StringHandle string = strings[max(place - back, 0)];
+    bits = bits << min(string.bits, 8) | string.last_bits;
+  }
+  return static_cast<std::uint8_t>(bits);
+}
 
 /// Words hold their first bit highest.
 class BitWriter {
@@ -69,11 +65,13 @@ class BitWriter {
 /// The bytes of the scan that end within one block's string.
 class OwnBytes {
  public:
-  /// `marker` follows them, unless it is 0.
-  __device__ OwnBytes(const SymbolSpace& space, StringHandle string, Tail::Word before, int marker)
+  /// The lowest `pending` bits of `before` start the first. `marker` follows them, unless it is 0.
+  __device__ OwnBytes(const SymbolSpace& space, StringHandle string, unsigned before, int pending,
+                      int marker)
       : column_(&space.cells[0][string.column]),
         before_(before),
-        count_((Tail::pending(before) + string.bits + (marker != 0 ? 7 : 0)) / 8),
+        pending_(pending),
+        count_((pending + string.bits + (marker != 0 ? 7 : 0)) / 8),
         marker_(marker) {}
 
   /// With the zero that follows each 0xFF.
@@ -86,19 +84,23 @@ class OwnBytes {
     return size;
   }
 
-  template <class Put>
-  __device__ void emit(Put put) const {
+  /// Writes those that fall within the window, if the first is at `start`.
+  __device__ void write(std::uint8_t* window, unsigned window_size, int start) const {
+    auto at = static_cast<unsigned>(start);
+    const auto put_if = [&](bool is_wanted, int byte) {
+      if (is_wanted && at < window_size) window[at] = byte;
+      at += is_wanted ? 1 : 0;
+    };
     for_each_word([&](unsigned word, int bytes) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        const auto byte = static_cast<std::uint8_t>(word >> 8 * (3 - i));
-        if (i < bytes) put(byte);
-        if (i < bytes && byte == 0xFF) put(0);
+        const int byte = i < bytes ? static_cast<std::uint8_t>(word >> 8 * (3 - i)) : 0;
+        put_if(i < bytes, byte);
+        put_if(byte == 0xFF, 0);
       }
     });
-    if (marker_ == 0) return;
-    put(0xFF);
-    put(marker_);
+    put_if(marker_ != 0, 0xFF);
+    put_if(marker_ != 0, marker_);
   }
 
  private:
@@ -110,13 +112,14 @@ class OwnBytes {
 #pragma unroll 1
     for (int left = count_; left > 0; left -= 4, cell += kTileThreads) {
       const unsigned word = *cell;
-      use(__funnelshift_r(word, previous, Tail::pending(before_)), left);
+      use(__funnelshift_r(word, previous, pending_), left);
       previous = word;
     }
   }
 
   const unsigned* column_;
-  Tail::Word before_;
+  unsigned before_;
+  int pending_;
   int count_;
   int marker_;
 };

@@ -34,9 +34,9 @@ enum class Chroma { none, whole, halved };
 /// A lane's four columns of halved chroma, and one to either side.
 class Neighbourhood {
  public:
-  __device__ Neighbourhood(const Upsampling& rule, int x) : first_(x / 2) {
-    const int last = rule.columns - 1 - first_;
-    left_ = first_ > 0 ? -1 : 0;
+  __device__ Neighbourhood(const Upsampling& rule, int x) {
+    const int last = rule.columns - 1 - x / 2;
+    left_ = x > 0 ? -1 : 0;
     right_ = min(4, last);
     // Bytes 0 to 3 are the four, and byte 4 is one to the side.
     const auto byte = [=](int column) { return column > last ? last : column; };
@@ -46,23 +46,33 @@ class Neighbourhood {
 
   /// Columns -1 to 2, and 1 to 4.
   __device__ uint2 load(const std::uint8_t* row) const {
-    row += first_;
     const unsigned four = *reinterpret_cast<const unsigned*>(row);
     return {__byte_perm(four, row[left_], left_selector_),
             __byte_perm(four, row[right_], right_selector_)};
   }
 
  private:
-  int first_;
   int left_;
   int right_;
   unsigned left_selector_;
   unsigned right_selector_;
 };
 
-__device__ inline uint2 load_eight(const Rows<const std::uint8_t>& plane, Place place) {
-  return *reinterpret_cast<const uint2*>(plane.row(place.image, place.y) + place.x);
-}
+/// One picture's packed plane, from a lane's first column.
+class Columns {
+ public:
+  __device__ Columns(const Rows<const std::uint8_t>& plane, int picture, int x)
+      : top_(pinned(plane.row(picture, 0) + x)), stride_(plane.samples) {}
+
+  __device__ const std::uint8_t* row(unsigned y) const {
+    return as_global<const std::uint8_t>(top_ + std::uint64_t{y} * stride_);
+  }
+  __device__ uint2 eight(int y) const { return *reinterpret_cast<const uint2*>(row(y)); }
+
+ private:
+  const std::uint8_t* top_;
+  unsigned stride_;
+};
 
 __device__ inline int byte_of(uint2 bytes, int index) {
   return static_cast<int>(__byte_perm(index < 4 ? bytes.x : bytes.y, 0, 0x4440 + index % 4));
@@ -74,13 +84,14 @@ __device__ __forceinline__ void load_chroma(const Rows<const std::uint8_t>& plan
                                             const Upsampling& rule, Place place,
                                             int (&samples)[kLanePixels]) {
   if constexpr (kChroma == Chroma::whole) {
-    const uint2 bytes = load_eight(plane, place);
+    const uint2 bytes = Columns(plane, place.image, place.x).eight(place.y);
 #pragma unroll
     for (int i = 0; i < kLanePixels; ++i) samples[i] = byte_of(bytes, i) - 128;
   } else if constexpr (kChroma == Chroma::halved) {
-    const Neighbourhood columns(rule, place.x);
-    const uint2 nearest = columns.load(plane.row(place.image, rule.nearest_row(place.y)));
-    const uint2 far = columns.load(plane.row(place.image, rule.far_row(place.y)));
+    const Columns columns(plane, place.image, place.x / 2);
+    const Neighbourhood around(rule, place.x);
+    const uint2 nearest = around.load(columns.row(rule.nearest_row(place.y)));
+    const uint2 far = around.load(columns.row(rule.far_row(place.y)));
 #pragma unroll
     for (int i = 0; i < kLanePixels; ++i) {
       const unsigned pair =
@@ -96,7 +107,7 @@ __device__ __forceinline__ void load_chroma(const Rows<const std::uint8_t>& plan
 
 template <Chroma kChroma>
 __device__ __forceinline__ void stage_row(const Arguments& arguments, Place place, unsigned* row) {
-  const uint2 luma = load_eight(arguments.components[0], place);
+  const uint2 luma = Columns(arguments.components[0], place.image, place.x).eight(place.y);
   int u[kLanePixels] = {};
   int v[kLanePixels] = {};
   load_chroma<kChroma>(arguments.components[1], arguments.rule, place, u);

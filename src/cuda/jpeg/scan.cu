@@ -1,14 +1,14 @@
 // From pixels to the finished bytes of a scan, in one kernel. Nothing in between touches memory.
 //
 // Each thread of a tile codes its block into a string of bits. The threads then take the strings in
-// the scan's order. One chained scan over the grid tells each how its bits fall into bytes, and so
+// the scan's order. One prefix sum over the grid tells each how its bits fall into bytes, and so
 // how many bytes it has once they are stuffed; a second tells where they go. The tile gathers them
 // in shared memory, and writes them straight to the host, while later tiles are still at work.
 // Instructions limit it, and for large files the bus.
 #include "cuda/jpeg/scan.hpp"
 
 #include "cuda/jpeg/bit_string.cuh"
-#include "cuda/jpeg/chained_scan.cuh"
+#include "cuda/jpeg/chained_sum.cuh"
 
 namespace pixkern::cuda::jpeg {
 namespace {
@@ -26,43 +26,41 @@ constexpr Codes standard_codes() {
 
 __device__ constexpr Codes kStandardCodes = standard_codes();
 
-struct Offset {
-  using Word = unsigned long long;
-
-  __device__ static Word join(Word earlier, Word later) { return earlier + later; }
-};
-
-using TailScan = ChainedScan<Tail, kTileWarps>;
-using OffsetScan = ChainedScan<Offset, kTileWarps>;
-
 struct Writing {
   Frame frame;
   Intervals intervals;
   const FittedCodes* fitted;
   Shelf shelf;
-  Offset::Word* offset_board;
-  Tail::Word* tail_board;
+  Link::Word* bit_board;
+  Link::Word* byte_board;
 };
 
 struct WritingSpace {
   SymbolSpace symbols;
   Codes codes;
-  /// In the scan's order.
+  // These four are in the scan's order.
   StringHandle strings[kTileThreads];
+  /// What follows the string, or 0.
   std::uint8_t markers[kTileThreads];
-  TailScan tails;
-  OffsetScan offsets;
+  /// The place of its interval's first string, or 0 if that is in an earlier tile.
+  std::uint8_t interval_starts[kTileThreads];
+  /// The bits before it in the tile, modulo 8.
+  std::uint8_t phases[kTileThreads];
+  BlockSum<kTileWarps> bits;
+  BlockSum<kTileWarps> bytes;
+  /// What the look back has found.
+  Link::Word earlier;
 };
 
 __device__ void load_codes(const Codes& from, Codes& to) {
-  for (unsigned i = threadIdx.x; i < sizeof(Codes) / sizeof(uint4); i += kTileThreads)
-    reinterpret_cast<uint4*>(&to)[i] = reinterpret_cast<const uint4*>(&from)[i];
+  prepare<sizeof(Codes) / sizeof(uint4)>(
+      [&](int i) { reinterpret_cast<uint4*>(&to)[i] = reinterpret_cast<const uint4*>(&from)[i]; });
 }
 
 /// What follows an MCU, or 0.
 __device__ int marker_after(int mcu, const Writing& job) {
   if (mcu + 1 == job.frame.mcus.count) return kEndOfImage;
-  if (!job.intervals.starts_at(mcu + 1)) return 0;
+  if (job.intervals.place_of(mcu + 1) > 0) return 0;
   return kFirstRestartMarker + job.intervals.number_of(mcu) % 8;
 }
 
@@ -82,6 +80,33 @@ __device__ __forceinline__ void code_block(const Writing& job, const Role& role,
   space.strings[place] = writer.finish();
   const bool ends_mcu = symbols.is_coded() && in_mcu == sampling.mcu_blocks() - 1;
   space.markers[place] = ends_mcu ? marker_after(role.mcu, job) : 0;
+  const int first_mcu = role.own_mcu - job.intervals.place_of(max(role.mcu, 0));
+  space.interval_starts[place] = max(first_mcu, 0) * sampling.mcu_blocks();
+}
+
+/// Takes up the string at this thread's place. The whole tile calls this.
+__device__ __forceinline__ OwnBytes align_string(const Writing& job, WritingSpace& space) {
+  const auto place = static_cast<int>(threadIdx.x);
+  const StringHandle string = space.strings[place];
+  const auto [before, total] = space.bits.add(string.bits);
+  space.phases[place] = before % 8;
+  __syncthreads();
+  if (warp_index() == 0) {
+    const int last_start = space.interval_starts[kTileThreads - 1];
+    const Link earlier =
+        look_back(job.bit_board, {(total - space.phases[last_start]) % 8, last_start > 0,
+                                  bits_before(space.strings, kTileThreads)});
+    // The first MCU, which is not coded, stands for the tiles before.
+    if (place == 0) {
+      space.strings[job.frame.sampling.mcu_blocks() - 1] = {8, earlier.note, 0};
+      space.earlier = earlier.sum;
+    }
+  }
+  __syncthreads();
+  const int start = space.interval_starts[place];
+  const unsigned pending = start > 0 ? before - space.phases[start] : before + space.earlier;
+  return {space.symbols, string, bits_before(space.strings, place), static_cast<int>(pending % 8),
+          space.markers[place]};
 }
 
 /// Sends the tile's `total` bytes, of which this thread's start at `own`, a window at a time.
@@ -92,12 +117,8 @@ __device__ __forceinline__ void send(const OwnBytes& bytes, int own, int size, i
   unsigned* window = space.cells[kStringRows];
   for (int first = 0; first < total; first += kWindowBytes) {
     if (first > 0) __syncthreads();
-    if (own + size > first && own < first + kWindowBytes) {
-      bytes.emit([&, at = static_cast<unsigned>(own - first)](int byte) mutable {
-        if (at < kWindowBytes) reinterpret_cast<std::uint8_t*>(window)[at] = byte;
-        ++at;
-      });
-    }
+    if (own + size > first && own < first + kWindowBytes)
+      bytes.write(reinterpret_cast<std::uint8_t*>(window), kWindowBytes, own - first);
     __syncthreads();
     store_bytes(to + first, window, min(kWindowBytes, total - first),
                 {static_cast<int>(threadIdx.x), kTileThreads});
@@ -114,23 +135,23 @@ __global__ void __launch_bounds__(kTileThreads, kTilesPerMultiprocessor)
   code_block(job, role, space);
   __syncthreads();
 
-  const StringHandle string = space.strings[threadIdx.x];
-  const int marker = space.markers[threadIdx.x];
-  const Tail::Word tail = marker != 0 ? TailScan::kCut : Tail::of(string.last_bits, string.bits);
-  const OwnBytes bytes(space.symbols, string, space.tails.before(tail, job.tail_board), marker);
+  const OwnBytes bytes = align_string(job, space);
   const int size = bytes.stuffed_size();
-
-  // Thread 0 has no bytes, so it stands for a picture's header.
-  const int first_mcu = role.mcu - role.own_mcu + job.frame.overlap;
+  const auto [own, total] = space.bytes.add(size);
+  const bool is_first = role.mcu < role.own_mcu;
   const int header =
-      first_mcu > 0 ? 0 : job.shelf.header_bytes + (fitted == nullptr ? 0 : fitted->symbols);
-  const auto own = space.offsets.before(threadIdx.x == 0 ? header : size, job.offset_board);
-  const auto start = space.offsets.start() + header;
-  const auto end = static_cast<std::int64_t>(space.offsets.end());
-  if (marker == kEndOfImage) job.shelf.ends[role.picture] = end;
-  if (end > job.shelf.capacity) return;
-  send(bytes, static_cast<int>(own - start), size, static_cast<int>(end - start),
-       job.shelf.bytes + start, space.symbols);
+      is_first ? job.shelf.header_bytes + (fitted == nullptr ? 0 : fitted->symbols) : 0;
+  if (warp_index() == 0) {
+    const Link earlier = look_back(job.byte_board, {header + total, false, 0});
+    if (threadIdx.x == 0) space.earlier = earlier.sum;
+  }
+  __syncthreads();
+
+  const auto start = static_cast<std::int64_t>(space.earlier) + header;
+  if (space.markers[threadIdx.x] == kEndOfImage) job.shelf.ends[role.picture] = start + total;
+  if (start + total > job.shelf.capacity) return;
+  send(bytes, static_cast<int>(own), size, static_cast<int>(total), job.shelf.bytes + start,
+       space.symbols);
 }
 
 struct Zeroing {
@@ -200,13 +221,12 @@ void write_scans(const Gpu& gpu, const Encoding& job, const FittedCodes* fitted,
   Frame frame(job.pictures, 1);
   const auto scratch = stage(frame.qualities, job.pictures.quantisation.qualities, gpu, stream);
   const int tiles = frame.tiles.count;
-  const std::int64_t bytes = tiles * std::int64_t{sizeof(Offset::Word) + sizeof(Tail::Word)};
-  const auto boards = gpu.allocate(bytes, stream);
-  auto* offsets = static_cast<Offset::Word*>(boards.get());
-  zero(offsets, bytes, gpu, stream);
+  const std::int64_t bytes = tiles * std::int64_t{2 * sizeof(Link::Word)};
+  const auto memory = gpu.allocate(bytes, stream);
+  auto* boards = static_cast<Link::Word*>(memory.get());
+  zero(boards, bytes, gpu, stream);
   launch(write_tiles, {tiles, kTileThreads, sizeof(WritingSpace)}, gpu, stream,
-         {frame, Intervals(job.restart_interval), fitted, shelf, offsets,
-          reinterpret_cast<Tail::Word*>(offsets + tiles)});
+         {frame, Intervals(job.restart_interval), fitted, shelf, boards, boards + tiles});
 }
 
 }  // namespace pixkern::cuda::jpeg

@@ -29,7 +29,7 @@ struct Intervals {
         by_length(length, Rounding::toward_zero) {}
 
   __device__ int number_of(int mcu) const { return by_length.of_magnitude(mcu); }
-  __device__ bool starts_at(int mcu) const { return number_of(mcu) * length == mcu; }
+  __device__ int place_of(int mcu) const { return mcu - number_of(mcu) * length; }
 
   int length;
   Divider<std::int32_t> by_length;
@@ -57,7 +57,7 @@ class BlockSymbols {
 
     const std::int16_t* previous = &space.dc[threadIdx.x - 1];
     while (*previous == kRepeats) --previous;
-    const bool is_first = role.part == 0 && intervals.starts_at(role.mcu);
+    const bool is_first = role.part == 0 && intervals.place_of(role.mcu) == 0;
     dc_change_ = block.at[0][0] - (is_first ? 0 : *previous);
     constexpr auto kOrder = kZigzag;
 #pragma unroll

@@ -86,14 +86,24 @@ struct alignas(kChunkBytes) ChromaStage {
   uint2 rows[2][kBlockSide][kTileThreads];
 };
 
-/// They are ready after `take_block`.
+/// Calls `fill` for indices below kCount, on threads that have chroma and so nothing else to do
+/// yet. What it leaves in shared memory is ready after `take_block`.
+template <int kCount, class Fill>
+__device__ __forceinline__ void prepare(Fill fill) {
+  constexpr int kIdle = kTileThreads / 3;
+  const int own = static_cast<int>(threadIdx.x) - (kTileThreads - kIdle);
+  if (own < 0) return;
+#pragma unroll
+  for (int first = 0; first < kCount; first += kIdle) fill(first + own);
+}
+
 __device__ inline void fill_tables(const Frame& frame, int picture, Steps (&tables)[2]) {
-  // From the last thread down, because chroma's have nothing else to do yet.
-  const int index = kTileThreads - 1 - static_cast<int>(threadIdx.x);
-  if (index >= 2 * kBlockArea) return;
-  const int quality = frame.qualities.as<std::uint8_t>()[frame.has_many_qualities ? picture : 0];
-  const int table = index / kBlockArea;
-  tables[table].set(index % kBlockArea, frame.bases.step(table, index % kBlockArea, quality));
+  prepare<2 * kBlockArea>([&](unsigned i) {
+    const int quality = frame.qualities.as<std::uint8_t>()[frame.has_many_qualities ? picture : 0];
+    const int table = i < kBlockArea ? 0 : 1;
+    const auto index = static_cast<int>(i % kBlockArea);
+    tables[table].set(index, frame.bases.step(table, index, quality));
+  });
 }
 
 /// Four pixels of one component, from the three words of their red, green and blue.

@@ -1,7 +1,6 @@
 #include <pixkern/jpeg.hpp>
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/backend.hpp"
 #include "ops/jpeg/pictures.hpp"
@@ -32,6 +31,13 @@ Encoding job_of(const ConstView& images, const EncodeOptions& options) {
           {}};
 }
 
+/// Unlike memcpy, it takes several threads for a large file.
+void copy_file(const std::uint8_t* file, std::size_t size, void* to) {
+  const Shape shape = {static_cast<std::int64_t>(size), 1};
+  backend_for(Device::cpu())
+      .copy({file, PixelType::uint8, shape}, {to, PixelType::uint8, shape}, {});
+}
+
 void run(Encoding job, const FileSink& sink, const EncodeOptions& options) {
   ConstView& images = job.pictures.view;
   const Device device = options.device.value_or(images.device);
@@ -56,7 +62,7 @@ std::vector<std::vector<std::uint8_t>> encode_batch(ConstView images,
                                                     const EncodeOptions& options) {
   std::vector<std::vector<std::uint8_t>> files;
   const auto keep = [&](const std::uint8_t* file, std::size_t size) {
-    files.emplace_back(file, file + size);
+    copy_file(file, size, files.emplace_back(size).data());
   };
   encode_each(images, keep, options);
   return files;
@@ -75,7 +81,7 @@ std::vector<std::size_t> encode_into(ConstView images, Buffer buffer,
   std::size_t total = 0;
   const auto place = [&](const std::uint8_t* file, std::size_t size) {
     if (total + size <= buffer.capacity && file != start + total)
-      std::memcpy(start + total, file, size);
+      copy_file(file, size, start + total);
     total += sizes.emplace_back(size);
   };
   run(std::move(job), place, options);
