@@ -1,4 +1,4 @@
-"""Times JPEG from Python beside OpenCV's libjpeg-turbo, and on a GPU beside torchvision's nvJPEG."""
+"""Times JPEG from Python beside OpenCV (libjpeg-turbo), or on a GPU torchvision (nvJPEG)."""
 
 import argparse
 from collections.abc import Callable, Iterator

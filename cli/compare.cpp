@@ -1,20 +1,25 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-
 #include "commands.hpp"
 #include "print.hpp"
 
 namespace pixkern::cli {
 namespace {
 
-int common_channels(const Image& a, const Image& b) {
-  const int colours = is_colour(a.shape()) || is_colour(b.shape()) ? 3 : 1;
-  if (!has_transparency(a) && !has_transparency(b)) return colours;
-  if (has_alpha(a) && has_alpha(b)) return colours + 1;
-  throw Error(Error::Kind::argument,
-              "only one picture has transparency; remove it with pixkern convert --channels");
+/// A picture without alpha gets an opaque one.
+Image with_alpha(Image picture, int colours, PixelType type) {
+  if (has_alpha(picture)) return converted(std::move(picture), colours + 1, type);
+  const Image plain = converted(std::move(picture), colours, type);
+  const auto [width, height, channels, batch] = plain.shape();
+  Image result(type, {width, height, colours + 1});
+  constexpr std::uint16_t kWhite = 0xFFFF;
+  copy_strided(&kWhite, {}, result);
+  // Each pixel is a row here.
+  const Shape pixels = {colours, width, 1, height};
+  copy({plain.view().data, type, pixels}, {result.view().data, type, pixels, Device::cpu(),
+                                           std::int64_t{colours + 1} * size_of(type)});
+  return result;
 }
 
 }  // namespace
@@ -23,10 +28,11 @@ void run_compare(const CompareRequest& request) {
   Image a = read_input(request).pixels;
   Image b = read(request.other);
   check_one_size("first picture", a.shape(), "second", b.shape());
-  const int channels = common_channels(a, b);
-  const PixelType type = std::max(a.type(), b.type());
-  a = converted(std::move(a), channels, type);
-  b = converted(std::move(b), channels, type);
+  const int colours = is_colour(a.shape()) || is_colour(b.shape()) ? 3 : 1;
+  const PixelType type = a.type() == b.type() ? a.type() : PixelType::uint16;
+  const auto alike = has_transparency(a) || has_transparency(b) ? with_alpha : converted;
+  a = alike(std::move(a), colours, type);
+  b = alike(std::move(b), colours, type);
   const auto [psnr, mean_squared_error, largest_error, differing_samples] =
       compare(a, b, {.peak = request.peak, .device = request.options.device});
   const std::int64_t samples = a.shape().samples();

@@ -1,7 +1,5 @@
 #include "jpeg_grammar.hpp"
 
-#include <cfloat>
-
 #include "options.hpp"
 
 namespace pixkern::cli {
@@ -31,7 +29,7 @@ void add_dct_command(CLI::App& app, DctRequest& request) {
           "--block", [&request](const std::pair<int, int>& at) { request.block = at; },
           "Show each step for the 8x8 block whose top-left pixel is (8X, 8Y)")
       ->delimiter(',')
-      ->transform(within(0, static_cast<int>(jpeg::kMaxSide / 8)))
+      ->transform(within(0, static_cast<int>(jpeg::kMaxSide / 8)).description(""))
       ->type_name("X,Y");
   command.add_flag("--json", request.json, "Print JSON");
   add_device_options(command, request);
@@ -69,7 +67,7 @@ void add_compare_command(CLI::App& app, CompareRequest& request) {
   command
       .add_option("--peak", request.peak,
                   "The signal's range; by default 255, or 65535 for 16 bits")
-      ->transform(within(DBL_MIN, DBL_MAX).description(""));
+      ->transform(within(0.001, 1e9).description(""));
   command.add_flag("--json", request.json, "Print JSON");
   add_device_options(command, request);
   command.footer(

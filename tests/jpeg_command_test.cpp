@@ -128,6 +128,9 @@ TEST_P(JpegCommandOn, CompareTakesPicturesOfDifferentKinds) {
   EXPECT_EQ(found["differing_samples"], 1);
   EXPECT_THAT(succeed("pixkern compare a.png deep.png"),
               AllOf(HasSubstr("inf dB"), HasSubstr("0 of 2")));
+  write("clear.png", image_of({{2, 1, 2}, {10, 255, 20, 250}, PixelType::uint8}));
+  EXPECT_EQ(report("pixkern compare a.png clear.png")["mean_squared_error"], 25.0 / 4);
+  EXPECT_EQ(report("pixkern compare clear.png deep.png")["largest_error"], 5 * 257);
   write("c.png", drawn({3, 1}));
   expect_failure("pixkern compare a.png c.png", 1, "crop them to one size");
 }

@@ -168,7 +168,8 @@ nb::object run(std::string_view name, nb::handle methods, nb::handle image,
     FilterOptions& options = shared.filter;
     const nb::handle out = shared.out;
     // The channels must lie as in `out`, if that has any.
-    const bool is_free = out.is_none() || operation.drops_channels;
+    const bool is_free = operation.channels == Channels::dropped ||
+                         (operation.channels == Channels::kept && out.is_none());
     const Array input =
         Array::borrow(framework, image, shared.layout, is_free ? Order::any : Order::as_named);
     const auto given = out.is_none() ? std::optional<Tensor>() : borrow_out(framework, out, input);

@@ -2,6 +2,7 @@
 
 #include "call.hpp"
 #include "gil.hpp"
+#include "jpeg.hpp"
 
 namespace pixkern::python {
 namespace {
@@ -21,13 +22,17 @@ nb::tuple read_file(const nb::bytes& name) {
 }
 
 void write_file(const nb::bytes& name, nb::handle framework, nb::handle image, nb::handle layout,
-                nb::handle quality, const nb::bytes& icc_profile) {
+                const nb::tuple& for_jpeg, const nb::bytes& icc_profile) {
   naming("write", [&] {
     const auto path = path_of(name);
     const Array input = Array::borrow(Framework(framework), image, layout);
     const char* profile = icc_profile.c_str();
-    const WriteOptions options = {.quality = whole_number("quality", quality),
-                                  .metadata = {{profile, profile + icc_profile.size()}}};
+    const jpeg::EncodeOptions coding = encode_options(for_jpeg);
+    const WriteOptions options = {coding.quality,
+                                  coding.subsampling,
+                                  coding.optimize,
+                                  coding.restart_interval,
+                                  {{profile, profile + icc_profile.size()}}};
     without_gil([&] { write(path, input.view, options); });
   });
 }
@@ -36,8 +41,8 @@ void write_file(const nb::bytes& name, nb::handle framework, nb::handle image, n
 
 void bind_files(nb::module_& module) {
   module.def("read", read_file);
-  module.def("write", write_file, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg().none(), nb::arg());
+  module.def("write", write_file, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg());
 }
 
 }  // namespace pixkern::python

@@ -69,20 +69,16 @@ nb::list encode_to_buffer(const ConstView& images, nb::handle out,
   return sizes;
 }
 
-/// `arguments` are the quality, the subsampling, optimize and the restart interval.
 nb::tuple encode(nb::handle methods, nb::handle image, const nb::tuple& arguments,
                  const nb::dict& keywords) {
   return naming("encode", [&] {
     const Framework framework(methods);
     const Options shared(keywords, framework);
     const Array input = Array::borrow(framework, image, shared.layout, Order::any);
-    const jpeg::EncodeOptions options = {quality_of(arguments[0]),
-                                         choice("subsampling", arguments[1], kSubsamplingNames),
-                                         flag("optimize", arguments[2]),
-                                         whole_number("restart_interval", arguments[3]),
-                                         planes_of(input.layout),
-                                         input.stream_to_wait_for(framework),
-                                         shared.filter.device};
+    jpeg::EncodeOptions options = encode_options(arguments);
+    options.planes = planes_of(input.layout);
+    options.stream = input.stream_to_wait_for(framework);
+    options.device = shared.filter.device;
     return nb::make_tuple(shared.out.is_none() ? encode_to_bytes(input.view, options)
                                                : encode_to_buffer(input.view, shared.out, options),
                           input.layout.is_batch());
@@ -90,6 +86,11 @@ nb::tuple encode(nb::handle methods, nb::handle image, const nb::tuple& argument
 }
 
 }  // namespace
+
+jpeg::EncodeOptions encode_options(const nb::tuple& arguments) {
+  return {quality_of(arguments[0]), choice("subsampling", arguments[1], kSubsamplingNames),
+          flag("optimize", arguments[2]), whole_number("restart_interval", arguments[3])};
+}
 
 Plan plan_dct_quantize(const Request& request) {
   return jpeg::plan_dct_quantize(

@@ -5,6 +5,9 @@
 
 namespace pixkern::python {
 
+/// From the quality, the subsampling, optimize and the restart interval.
+jpeg::EncodeOptions encode_options(const nb::tuple& arguments);
+
 Plan plan_dct_quantize(const Request& request);
 Plan plan_dequantize_idct(const Request& request);
 Plan plan_component(const Request& request);

@@ -97,8 +97,8 @@ void bind_operations(nb::module_& module) {
   module.def("family_of", [](std::string_view name) { return Operation::named(name).family; });
   module.def("run", run);
   module.def("phase_correlate", find_shifts);
-  module.def("compare", find_difference, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg());
+  module.def("compare", find_difference, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().none(), nb::arg());
   module.def("find_template", find_matches);
   nb::class_<Outline>(module, "Outline")
       .def(nb::init<std::string_view, nb::handle, const std::vector<std::int64_t>&, nb::handle,

@@ -161,28 +161,29 @@ Plan repeat(const Request& request) {
                      whole_number("y", request.arguments[1]), request.call_options());
 }
 
-constexpr Operation kOperations[] = {{"correlate", correlate},
-                                     {"convolve", convolve},
-                                     {"gaussian_blur", gaussian_blur},
-                                     {"box_blur", box_blur},
-                                     {"sobel", sobel},
-                                     {"shift", shift},
-                                     {"bilateral", bilateral},
-                                     {"match_template", match_template, Family::matching, true},
-                                     {"premultiply", premultiply},
-                                     {"unpremultiply", unpremultiply},
-                                     {"fft2", plain<plan_fft2>, Family::transform},
-                                     {"ifft2", plain<plan_ifft2>, Family::transform},
-                                     {"rfft2", plain<plan_rfft2>, Family::transform},
-                                     {"irfft2", irfft2, Family::transform},
-                                     {"log_spectrum", plain<plan_log_spectrum>, Family::transform},
-                                     {"fftshift", plain<plan_fftshift>, Family::rearrangement},
-                                     {"ifftshift", plain<plan_ifftshift>, Family::rearrangement},
-                                     {"repeat", repeat, Family::rearrangement},
-                                     {"dct_quantize", plan_dct_quantize, Family::transform},
-                                     {"dequantize_idct", plan_dequantize_idct, Family::transform},
-                                     {"component", plan_component, Family::transform, true},
-                                     {"roundtrip", plan_roundtrip, Family::transform}};
+constexpr Operation kOperations[] = {
+    {"correlate", correlate},
+    {"convolve", convolve},
+    {"gaussian_blur", gaussian_blur},
+    {"box_blur", box_blur},
+    {"sobel", sobel},
+    {"shift", shift},
+    {"bilateral", bilateral},
+    {"match_template", match_template, Family::matching, Channels::dropped},
+    {"premultiply", premultiply},
+    {"unpremultiply", unpremultiply},
+    {"fft2", plain<plan_fft2>, Family::transform},
+    {"ifft2", plain<plan_ifft2>, Family::transform},
+    {"rfft2", plain<plan_rfft2>, Family::transform},
+    {"irfft2", irfft2, Family::transform},
+    {"log_spectrum", plain<plan_log_spectrum>, Family::transform},
+    {"fftshift", plain<plan_fftshift>, Family::rearrangement},
+    {"ifftshift", plain<plan_ifftshift>, Family::rearrangement},
+    {"repeat", repeat, Family::rearrangement},
+    {"dct_quantize", plan_dct_quantize, Family::transform, Channels::apart},
+    {"dequantize_idct", plan_dequantize_idct, Family::transform, Channels::apart},
+    {"component", plan_component, Family::transform, Channels::dropped},
+    {"roundtrip", plan_roundtrip, Family::transform}};
 
 }  // namespace
 
@@ -200,7 +201,7 @@ Plan Operation::plan(const Request& request) const {
 
 Layout Operation::result_layout(const Layout& image, const Plan& planned) const {
   const Shape& shape = planned.result.shape;
-  return drops_channels ? image.without_channels(shape) : image.resized(shape);
+  return channels == Channels::dropped ? image.without_channels(shape) : image.resized(shape);
 }
 
 }  // namespace pixkern::python

@@ -33,6 +33,14 @@ struct Request {
   const Operands& operands;
 };
 
+/// What becomes of an image's axis of channels.
+enum class Channels {
+  kept,
+  dropped,
+  /// Each is a grey image of its own, so they must lie in planes.
+  apart
+};
+
 struct Operation {
   static const Operation& named(std::string_view name);
 
@@ -42,8 +50,7 @@ struct Operation {
   std::string_view name;
   Plan (*planner)(const Request&);
   Family family = Family::filter;
-  /// Whether the result lacks the axis of channels.
-  bool drops_channels = false;
+  Channels channels = Channels::kept;
 };
 
 }  // namespace pixkern::python

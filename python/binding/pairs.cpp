@@ -51,17 +51,13 @@ nb::object find_shifts(nb::handle methods, nb::handle moved, nb::handle referenc
   });
 }
 
-nb::tuple find_difference(nb::handle methods, nb::handle a, nb::handle b, nb::handle peak,
-                          const nb::dict& keywords) {
-  return naming("compare", [&] {
+nb::tuple find_difference(nb::handle methods, nb::handle a, nb::handle b, std::string_view name,
+                          nb::handle peak, const nb::dict& keywords) {
+  return naming(name, [&] {
     const Framework framework(methods);
     const Options shared(keywords, framework);
     const Array first = Array::borrow(framework, a, shared.layout);
     const Array second = Array::borrow(framework, b, shared.layout);
-    if (!first.layout.has_sizes(second.tensor.sizes())) {
-      fail_value("the shapes are {} and {}; give the images one shape", shown(first.layout.sizes()),
-                 shown(second.layout.sizes()));
-    }
     CompareOptions options = {.stream = first.stream_to_wait_for(framework),
                               .device = shared.filter.device};
     if (!peak.is_none()) options.peak = number("peak", peak);

@@ -9,8 +9,8 @@ namespace pixkern::python {
 nb::object find_shifts(nb::handle methods, nb::handle moved, nb::handle reference,
                        const nb::dict& keywords);
 
-/// The members of a Difference.
-nb::tuple find_difference(nb::handle methods, nb::handle a, nb::handle b, nb::handle peak,
-                          const nb::dict& keywords);
+/// The members of a Difference. `name` starts the messages.
+nb::tuple find_difference(nb::handle methods, nb::handle a, nb::handle b, std::string_view name,
+                          nb::handle peak, const nb::dict& keywords);
 
 }  // namespace pixkern::python

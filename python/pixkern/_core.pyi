@@ -92,7 +92,7 @@ def find_template(
     /,
 ) -> list[Any]: ...
 def compare(
-    framework: Framework, a: Any, b: Any, peak: Any, options: Mapping[str, Any], /
+    framework: Framework, a: Any, b: Any, name: str, peak: Any, options: Mapping[str, Any], /
 ) -> tuple[float, float, float, int]: ...
 def quant_table(quality: Any, chroma: bool, base: QuantTable | None, /) -> list[int]: ...
 def encode(
@@ -105,7 +105,7 @@ def write(
     framework: Framework,
     image: Any,
     layout: str | None,
-    quality: int,
+    for_jpeg: tuple[Any, ...],
     icc_profile: bytes,
     /,
 ) -> None: ...

@@ -2,14 +2,15 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
 from ._framework import NUMPY, to_numpy
-from ._typing import Layout
+from ._quant_table import Quality, as_quality
+from ._typing import Layout, Subsampling
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -42,14 +43,17 @@ def write(
     path: Path,
     image: Any,
     *,
-    quality: int = 90,
+    quality: Quality = 90,
+    subsampling: Subsampling = "420",
+    optimize: bool = False,
+    restart_interval: SupportsIndex = 0,
     metadata: Metadata | None = None,
     layout: Layout | None = None,
 ) -> None:
     """Writes any kind of array as .png, .jpg, .pgm, .ppm or .npy, whole or not at all.
 
     Args:
-        quality: For JPEG, 1 to 100.
+        quality, subsampling, optimize, restart_interval: For JPEG, as in `jpeg.encode`.
         metadata: Stored by PNG and JPEG.
         layout: "chw" for colour planes.
     """
@@ -62,4 +66,5 @@ def write(
     if (str(layout).lower(), pixels.ndim) in (("chw", 3), ("nchw", 4)):
         pixels, layout = np.moveaxis(pixels, -3, -1), None
     icc_profile = bytes(_checked("write", metadata).icc_profile)
-    _core.write(name, NUMPY, pixels, layout, quality, icc_profile)
+    for_jpeg = as_quality(quality), subsampling, optimize, restart_interval
+    _core.write(name, NUMPY, pixels, layout, for_jpeg, icc_profile)

@@ -30,6 +30,12 @@ def _numpy_dtype_name(dtype: Any) -> str:
     return str(np.dtype(dtype).name)
 
 
+@lru_cache(maxsize=64)
+def name_of(dtype: Any) -> str:
+    """Of any framework's dtype."""
+    return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+
+
 def pixel_type(dtype: np.dtype[Any], family: Family = Family.filter) -> np.dtype[Any]:
     """What elements of that type are converted to for an operation."""
     if family is Family.rearrangement:

@@ -1,5 +1,6 @@
 """JPEG's quantisation tables, and the two orders of a block's 64 values."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal, SupportsIndex
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._framework import as_array, to_numpy
+from ._framework import as_array, per_image, to_numpy
 
 _ZIGZAG = np.array(_core.ZIGZAG)
 _PLACES = np.argsort(_ZIGZAG)
@@ -88,6 +89,23 @@ class QuantTable(_core.QuantTable):
     def __reduce__(self) -> tuple[Any, ...]:
         # A public call on a plain list, which any later version can make.
         return partial(type(self), order="natural"), (self._natural(),)
+
+
+#: A number, one for each image, or tables.
+Quality = ArrayLike | QuantTable | Sequence[QuantTable]
+
+
+def as_quality(quality: Any) -> Any:
+    """A number, a list of them, or a tuple of two tables."""
+    if type(quality) is int:
+        return quality
+    if isinstance(quality, QuantTable):
+        return quality, quality
+    if isinstance(quality, (list, tuple)) and any(isinstance(q, QuantTable) for q in quality):
+        if len(quality) != 2 or not all(isinstance(q, QuantTable) for q in quality):
+            raise ValueError("pixkern: give one QuantTable for all, or two for luma and chroma")
+        return tuple(quality)
+    return per_image(quality)
 
 
 def check_table(operation: str, name: str, table: object) -> None:

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 Extent = Literal["same", "valid", "full"]
 Layout = Literal["w", "hw", "hwc", "nhwc", "chw", "nchw", "nhw"]
 Rounding = Literal["nearest", "toward_zero"]
+Subsampling = Literal["444", "422", "420", "grey"]
 
 
 class CallOptions(TypedDict, total=False):

@@ -6,18 +6,26 @@ Pixels are uint8, grey or RGB.
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 import numpy as np
 
 from . import _core
-from ._framework import Framework, as_array, framework_of, per_image
-from ._quant_table import QuantTable, check_table, from_zigzag, quant_table, to_zigzag
-from ._typing import CallOptions, Layout, operation
+from ._framework import Framework, as_array, framework_of, name_of
+from ._quant_table import (
+    Quality,
+    QuantTable,
+    as_quality,
+    check_table,
+    from_zigzag,
+    quant_table,
+    to_zigzag,
+)
+from ._typing import CallOptions, Layout, Subsampling, operation
 
 if sys.version_info >= (3, 11):
     from typing import Unpack
@@ -39,14 +47,6 @@ __all__ = [
 
 QuantTable.__module__ = __name__
 
-Subsampling = Literal["444", "422", "420", "grey"]
-Quality = SupportsIndex | Sequence[SupportsIndex] | QuantTable | Sequence[QuantTable] | Any
-
-
-@lru_cache(maxsize=64)
-def _name_of(dtype: Any) -> str:
-    return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
-
 
 def _checked(name: str, array: Any, dtype: str = "uint8") -> tuple[Framework, Any]:
     """Other types are refused, since their scale is unknown. Lists have none, and need only fit."""
@@ -54,22 +54,10 @@ def _checked(name: str, array: Any, dtype: str = "uint8") -> tuple[Framework, An
     array = as_array(array)
     if is_list and array.dtype.kind in "iu" and np.array_equal(array.astype(dtype), array):
         array = array.astype(dtype)
-    if (given := _name_of(array.dtype)) != dtype:
+    if (given := name_of(array.dtype)) != dtype:
         advice = "scale it to 0..255, and convert" if dtype == "uint8" else "convert"
         raise TypeError(f"{name}: the array is {given}; {advice} it to {dtype}")
     return framework_of(type(array)), array
-
-
-def _quality(quality: Any) -> Any:
-    if type(quality) is int:
-        return quality
-    if isinstance(quality, QuantTable):
-        return quality, quality
-    if isinstance(quality, (list, tuple)) and any(isinstance(q, QuantTable) for q in quality):
-        if len(quality) != 2 or not all(isinstance(q, QuantTable) for q in quality):
-            raise ValueError("pixkern: give one QuantTable for all, or two for luma and chroma")
-        return tuple(quality)
-    return per_image(quality)
 
 
 def _as_planes(plane: Any, layout: Any) -> tuple[Any, Any]:
@@ -79,6 +67,11 @@ def _as_planes(plane: Any, layout: Any) -> tuple[Any, Any]:
         return plane[None], None
     if name.endswith("hwc") and len(name) == plane.ndim and plane.shape[-1] == 1:
         return plane[..., 0], name[:-1]
+    if name.endswith("hwc") and len(name) == plane.ndim:
+        raise ValueError(
+            f"dct_quantize: the plane has {plane.shape[-1]} channels; give it one, such as a "
+            'component, or pass layout="nhw" for a stack of planes'
+        )
     return plane, layout
 
 
@@ -148,7 +141,11 @@ def dequantize_idct(
     if shape is None and out is not None:
         shape = np.shape(out)[-2:]
     if shape is not None:
-        if np.ndim(shape) != 1 or len(shape) < 2 or tuple(shape[:-2]) not in ((), sizes[:-4]):
+        if (
+            not isinstance(shape, Sized)
+            or len(shape) < 2
+            or tuple(shape[:-2]) not in ((), sizes[:-4])
+        ):
             raise ValueError(f"dequantize_idct: shape is {shape}; use (height, width)")
         shape = tuple(shape[-2:])
     options = {"layout": ("hw", "nhw", "nchw")[len(sizes) - 4], "device": device, "out": out}
@@ -188,18 +185,20 @@ def roundtrip(
     array([  0,   0,   0,   0, 255, 255, 255, 255], dtype=uint8)
     """
     framework, image = _checked("roundtrip", image)
-    return framework.apply("roundtrip", image, (_quality(quality), subsampling), options)
+    return framework.apply("roundtrip", image, (as_quality(quality), subsampling), options)
 
 
 def _writable_bytes(out: Any) -> memoryview:
     try:
         # A tensor on the host shares its memory with this array.
-        view = memoryview(out.numpy() if hasattr(out, "is_pinned") else out).cast("B")
+        view = memoryview(out.numpy() if hasattr(out, "is_pinned") else out)
     except TypeError as error:
-        raise TypeError(f"encode: out must be contiguous memory on the host: {error}") from None
+        raise TypeError(f"encode: out must be memory on the host: {error}") from None
+    if view.itemsize != 1 or not view.c_contiguous:
+        raise TypeError("encode: out must be contiguous bytes, such as a uint8 array")
     if view.readonly:
         raise ValueError("encode: out is read-only")
-    return view
+    return view.cast("B")
 
 
 def encode(
@@ -230,7 +229,7 @@ def encode(
     """
     framework, image = _checked("encode", image)
     memory = None if out is None else _writable_bytes(out)
-    arguments = _quality(quality), subsampling, optimize, restart_interval
+    arguments = as_quality(quality), subsampling, optimize, restart_interval
     options = {"layout": layout, "device": device, "out": memory}
     files, is_batch = framework.measure(_core.encode, image, (arguments, options))
     if memory is not None:
@@ -250,32 +249,36 @@ def encode_batch(
 ) -> list[bytes]:
     """A file for each of several images, which may differ in size. Host arrays use all cores.
 
-    The arguments are those of `encode`, and `layout` is that of each image. On a GPU, `encode` is
-    faster for a batch that is one array.
+    The arguments are those of `encode`, so two tables are those of luma and chroma. `layout` is
+    that of each image. On a GPU, `encode` is faster for a batch that is one array.
     """
-    images = list(images)
-    qualities = _quality(quality)
+    listed = list(images)
+    qualities = as_quality(quality)
     if not isinstance(qualities, list):
-        qualities = [qualities] * len(images)
-    if len(qualities) != len(images):
-        raise ValueError(f"encode_batch: there are {len(qualities)} qualities for {len(images)}")
-
-    def encode_one(image: Any, own: Any) -> bytes:
-        file = encode(
-            image,
-            own,
-            subsampling,
-            optimize=optimize,
-            restart_interval=restart_interval,
-            layout=layout,
-            device=device,
+        qualities = [qualities] * len(listed)
+    if len(qualities) != len(listed):
+        raise ValueError(
+            f"encode_batch: there are {len(qualities)} qualities for {len(listed)} images"
         )
+
+    options: dict[str, Any] = {
+        "optimize": optimize,
+        "restart_interval": restart_interval,
+        "layout": layout,
+    }
+    encode_alike = partial(encode, subsampling=subsampling, device=device, **options)
+
+    def encode_one(index: int) -> bytes:
+        try:
+            file = encode_alike(listed[index], quality=qualities[index])
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"encode_batch: image {index}: {error}") from None
         if not isinstance(file, bytes):
-            raise ValueError("encode_batch: an image is itself a batch; pass that to encode")
+            raise ValueError(f"encode_batch: image {index} is itself a batch; pass it to encode")
         return file
 
     # A GPU's current stream belongs to the caller's thread.
-    if any(framework_of(type(image)).is_on_gpu(image) for image in images):
-        return list(map(encode_one, images, qualities))
+    if any(framework_of(type(image)).is_on_gpu(image) for image in listed):
+        return list(map(encode_one, range(len(listed))))
     with ThreadPoolExecutor(_core.thread_limit()) as threads:
-        return list(threads.map(encode_one, images, qualities))
+        return list(threads.map(encode_one, range(len(listed))))

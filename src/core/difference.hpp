@@ -37,21 +37,20 @@ struct SumErrors {
 
   /// A run's errors, in the narrowest types that hold them: the host's vectors are then fuller.
   struct Sums {
-    using Error = std::conditional_t<
-        sizeof(Pixel) == 4, double,
-        std::make_unsigned_t<std::conditional_t<sizeof(Pixel) == 4, int, Pixel>>>;
-    using Square =
-        std::conditional_t<sizeof(Pixel) == 1, std::int32_t,
-                           std::conditional_t<sizeof(Pixel) == 2, std::uint64_t, double>>;
+    static constexpr bool kIsWide = sizeof(Pixel) == 4;
+    using Narrow = std::conditional_t<sizeof(Pixel) == 1, std::uint8_t, std::uint16_t>;
+    using NarrowSquare = std::conditional_t<sizeof(Pixel) == 1, std::int32_t, std::uint64_t>;
+    using Error = std::conditional_t<kIsWide, double, Narrow>;
+    using Square = std::conditional_t<kIsWide, double, NarrowSquare>;
 
-    PIXKERN_PORTABLE void add(Pixel a, Pixel b) {
-      const auto high = static_cast<Error>(a > b ? a : b);
-      const auto low = static_cast<Error>(a > b ? b : a);
+    PIXKERN_PORTABLE void add(Pixel x, Pixel y) {
+      const auto high = static_cast<Error>(x > y ? x : y);
+      const auto low = static_cast<Error>(x > y ? y : x);
       // Equal infinities have no difference, but no error either.
-      const auto error = static_cast<Error>(sizeof(Pixel) == 4 && a == b ? 0 : high - low);
+      const auto error = static_cast<Error>(kIsWide && x == y ? 0 : high - low);
       squares += static_cast<Square>(error) * error;
       largest = error > largest ? error : largest;
-      differing += a == b ? 0 : 1;
+      differing += x == y ? 0 : 1;
     }
 
     Square squares = 0;

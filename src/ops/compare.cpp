@@ -30,7 +30,22 @@ void check_pair(std::string_view operation, const ConstView& a, const ConstView&
   }
 }
 
-Errors errors_between(const ConstView& a, const ConstView& b, const Stream& stream) {
+/// Where both are packed, gives them fewer and longer rows, which are summed faster.
+void lengthen_rows(ConstView& a, ConstView& b) {
+  constexpr std::int64_t kLongEnough = 8192;
+  const auto is_packed = [](const ConstView& view) {
+    return view.row_stride == view.row_bytes() &&
+           view.image_stride == view.row_stride * view.shape.height;
+  };
+  Shape shape = {a.shape.row_samples(), a.shape.height * a.shape.batch};
+  for (; shape.width < kLongEnough && shape.height % 2 == 0; shape.height /= 2) shape.width *= 2;
+  if (!is_packed(a) || !is_packed(b) || std::max(shape.width, shape.height) > kMaxImageSide) return;
+  a = {a.data, a.type, shape, a.device};
+  b = {b.data, b.type, shape, b.device};
+}
+
+Errors errors_between(ConstView a, ConstView b, const Stream& stream) {
+  lengthen_rows(a, b);
   constexpr std::int64_t kImagesAtOnce = 1 << 16;
   const Backend& backend = backend_for(a.device);
   const std::int64_t batch = a.shape.batch;

@@ -80,11 +80,24 @@ def test_planes_of_each_layout_come_back(kind, shape, layout, blocks):
     assert_same(restored, np.reshape(expected, planes.shape))
 
 
+def test_planes_may_be_interleaved_in_memory(mutable_kind):
+    planes = mutable_kind.put(BATCH).swapaxes(1, 3).swapaxes(2, 3)
+    expected = jpeg.dct_quantize(BATCH.transpose(0, 3, 1, 2).copy(), TABLE, layout="nchw")
+    assert_same(mutable_kind.get(jpeg.dct_quantize(planes, TABLE, layout="nchw")), expected)
+    interleaved = np.moveaxis(np.moveaxis(expected, 1, -1).copy(), -1, 1)
+    assert_same(jpeg.dequantize_idct(interleaved, TABLE), jpeg.dequantize_idct(expected, TABLE))
+
+
 def test_out_may_have_any_strides(mutable_kind):
     plane = noise(21, 30)
     expected = jpeg.dct_quantize(plane, TABLE)
     whole = mutable_kind.put(np.zeros((3, 8, 8, 8), np.int16))
-    for out in whole[:, :4], whole[:, ::2], whole[:, 4:].swapaxes(2, 3), mutable_kind.put(0 * expected):
+    for out in (
+        whole[:, :4],
+        whole[:, ::2],
+        whole[:, 4:].swapaxes(2, 3),
+        mutable_kind.put(0 * expected),
+    ):
         assert jpeg.dct_quantize(mutable_kind.put(plane), TABLE, out=out) is out
         assert_same(mutable_kind.get(out), expected)
         restored = mutable_kind.put(0 * plane)
@@ -115,6 +128,12 @@ def test_custom_tables_stand_for_a_quality(device):
     assert_same(jpeg.roundtrip(PHOTO, tables, device=device), jpeg.roundtrip(PHOTO, 75))
 
 
+def test_write_takes_the_encoders_options(tmp_path):
+    options = {"quality": TABLE, "subsampling": "444", "optimize": True, "restart_interval": 5}
+    pk.write(tmp_path / "a.jpg", PHOTO, **options)
+    assert (tmp_path / "a.jpg").read_bytes() == jpeg.encode(PHOTO, **options)
+
+
 def test_components_are_whole_blocks(kind):
     red = kind.put(np.full((2, 17, 17, 3), [255, 0, 0], np.uint8))
     for which, level, shape in ("y", 76, (24, 24)), ("cb", 85, (24, 16)), ("cr", 255, (24, 16)):
@@ -131,7 +150,7 @@ def test_images_of_several_sizes(kind):
 def test_files_go_into_a_callers_memory(kind):
     expected = jpeg.encode(BATCH)
     needed = sum(map(len, expected))
-    for out in bytearray(needed), np.zeros((2, needed), np.int16):
+    for out in bytearray(needed), np.zeros((2, needed), np.uint8):
         assert [bytes(file) for file in jpeg.encode(kind.put(BATCH), out=out)] == expected
         assert bytes(out)[:needed] == b"".join(expected)
     with pytest.raises(ValueError, match=f"{needed} are needed"):
@@ -169,6 +188,13 @@ def test_psnr_and_compare(kind):
     assert pk.psnr(kind.put(BATCH), kind.put(BATCH)) == math.inf
 
 
+@pytest.mark.parametrize("shape", [(3, 9, 8), (3, 4, 8, 8), (2, 3, 4, 8, 8)])
+def test_any_shape_can_be_compared(kind, shape):
+    values = noise(*shape, dtype=np.int16)
+    found = pk.compare(kind.put(values), kind.put(values + 2), peak=20)
+    assert found == pytest.approx((20, 4, 2, values.size))
+
+
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
@@ -180,6 +206,9 @@ def test_psnr_and_compare(kind):
         (lambda: jpeg.encode(PHOTO, 0.9), TypeError, "quality is 0.9; use a whole number"),
         (lambda: jpeg.encode(PHOTO, 90, "411"), ValueError, "use one of '444'"),
         (lambda: jpeg.encode(PHOTO, out=bytes(9999)), ValueError, "read-only"),
+        (lambda: jpeg.encode(PHOTO, out=np.zeros(9999, object)), TypeError, "contiguous bytes"),
+        (lambda: jpeg.encode_batch([PHOTO, PHOTO / 2]), TypeError, "image 1: encode: the array"),
+        (lambda: pk.psnr([[0, 255]], [[0, 254]]), TypeError, "psnr: int64 is no pixel type"),
         (lambda: jpeg.encode_batch([BATCH]), ValueError, "itself a batch"),
         (lambda: jpeg.roundtrip(BATCH, [1, 2]), ValueError, "2 qualities for a batch of 3"),
         (lambda: jpeg.roundtrip(BATCH, [TABLE] * 3), ValueError, "two for luma and chroma"),

@@ -126,7 +126,7 @@ Image libjpeg_decode(const File& file, int channels) {
 std::vector<Image> libjpeg_coefficients(const File& file) {
   Reader reader(file);
   jpeg_decompress_struct& codec = reader.codec;
-  jvirt_barray_ptr* arrays = jpeg_read_coefficients(&codec);
+  const jvirt_barray_ptr* arrays = jpeg_read_coefficients(&codec);
   std::vector<Image> components;
   for (int i = 0; i < codec.num_components; ++i) {
     const jpeg_component_info& component = codec.comp_info[i];

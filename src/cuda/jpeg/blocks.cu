@@ -132,15 +132,17 @@ bool lies_in_chunks(const ConstView& view) {
 
 void transform_blocks(const Gpu& gpu, const BlockTransform& job, const Stream& stream) {
   const auto& [input, output, table] = job;
+  const bool is_direct = lies_in_chunks(job.is_forward() ? ConstView(output) : input);
   if (!job.is_forward()) {
-    if (lies_in_chunks(input)) return run(restore_blocks, output, input, table, gpu, stream);
-    const Image packed(input, input.device, stream);
-    return run(restore_blocks, output, packed.view(), table, gpu, stream);
+    run(restore_blocks, output, is_direct ? input : ConstView(Image(input, input.device, stream)),
+        table, gpu, stream);
+  } else if (is_direct) {
+    run(quantise_blocks, input, output, table, gpu, stream);
+  } else {
+    Image packed(output.type, output.shape, output.device, stream);
+    run(quantise_blocks, input, packed.view(), table, gpu, stream);
+    copy(packed, output, stream);
   }
-  if (lies_in_chunks(output)) return run(quantise_blocks, input, output, table, gpu, stream);
-  Image packed(output.type, output.shape, output.device, stream);
-  run(quantise_blocks, input, packed.view(), table, gpu, stream);
-  copy(packed, output, stream);
 }
 
 }  // namespace pixkern::cuda::jpeg

@@ -3,8 +3,9 @@
 // A file's size is known only once it is written. So the first try has room for any photograph, and
 // what outgrows that is written again.
 #include <algorithm>
-#include <optional>
-#include <span>
+#include <exception>
+#include <memory>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "cuda/jpeg/header.hpp"
@@ -39,6 +40,15 @@ Room room_in(const Buffer& buffer) {
   return {host, static_cast<std::uint8_t*>(first.devicePointer),
           static_cast<std::int64_t>(buffer.capacity)};
 }
+
+/// Keeps an exception from giving back memory that queued kernels will write to.
+struct WaitOnFailure {
+  ~WaitOnFailure() {
+    if (std::uncaught_exceptions() > 0) cudaStreamSynchronize(native(stream));
+  }
+
+  const Stream& stream;
+};
 
 /// Pictures that are encoded together.
 class Round {
@@ -113,6 +123,7 @@ class Round {
   std::shared_ptr<const Lane> staging_;
   std::vector<std::uint8_t> header_;
   std::uint8_t* files_ = nullptr;
+  WaitOnFailure guard_{stream_};
 };
 
 }  // namespace

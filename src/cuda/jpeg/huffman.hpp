@@ -46,7 +46,7 @@ PIXKERN_PORTABLE constexpr void assign_codes(const HuffmanTable& table, unsigned
   unsigned code = 0;
   int next = 0;
   for (int length = 1; length <= kLongestCode; ++length, code *= 2) {
-    for (int i = 0; i < table.counts[length - 1]; ++i) {
+    for (int left = table.counts[length - 1]; left > 0; --left) {
       const int symbol = table.symbols[next++];
       codes[symbol] = code++ << symbol % 16 << kLengthBits | (length + symbol % 16);
     }

@@ -176,8 +176,7 @@ __device__ __forceinline__ PixelBlock<> gather_chroma(const Frame& frame, const 
     const unsigned top = min(y, last) * sampling.down;
     const uint2* pair = rows[top % 8] + role.own_mcu * sampling.luma_blocks() + top / 8 * 2;
     const uint4 upper = *reinterpret_cast<const uint4*>(pair);
-    const uint4 lower =
-        *reinterpret_cast<const uint4*>(pair + (sampling.down - 1) * (rows[1] - rows[0]));
+    const uint4 lower = *reinterpret_cast<const uint4*>(pair + (sampling.down - 1) * kTileThreads);
     block.rows[y][0] = downsample({upper.x, upper.y}, {lower.x, lower.y}, sampling);
     block.rows[y][1] = downsample({upper.z, upper.w}, {lower.z, lower.w}, sampling);
   }

@@ -20,7 +20,7 @@ Encoding job_of(const ConstView& images, const EncodeOptions& options) {
     fail("encode: the image is {}, and JPEG cannot hold a side over {} pixels; cut it up",
          describe(images.shape), kMaxSide);
   }
-  if (options.restart_interval < 0 || options.restart_interval > kHighest<std::uint16_t>) {
+  if (options.restart_interval < 0 || options.restart_interval > 65535) {
     fail("encode: the restart interval is {}; use 1 to 65535 MCUs, or 0 for none",
          options.restart_interval);
   }
@@ -31,11 +31,10 @@ Encoding job_of(const ConstView& images, const EncodeOptions& options) {
           {}};
 }
 
-/// Unlike memcpy, it takes several threads for a large file.
-void copy_file(const std::uint8_t* file, std::size_t size, void* to) {
-  const Shape shape = {static_cast<std::int64_t>(size), 1};
-  backend_for(Device::cpu())
-      .copy({file, PixelType::uint8, shape}, {to, PixelType::uint8, shape}, {});
+template <class Byte>
+auto bytes_at(Byte* data, std::size_t size) {
+  return std::conditional_t<std::is_const_v<Byte>, ConstView, View>(
+      data, PixelType::uint8, {static_cast<std::int64_t>(size), 1});
 }
 
 void run(Encoding job, const FileSink& sink, const EncodeOptions& options) {
@@ -53,16 +52,21 @@ void encode_each(ConstView images, const FileSink& sink, const EncodeOptions& op
 }
 
 std::vector<std::uint8_t> encode(ConstView image, const EncodeOptions& options) {
-  if (const std::int64_t count = job_of(image, options).pictures.count(); count > 1)
+  Encoding job = job_of(image, options);
+  if (const std::int64_t count = job.pictures.count(); count > 1)
     fail("encode: a file holds one picture, not {}; use encode_batch", count);
-  return std::move(encode_batch(image, options).front());
+  std::vector<std::uint8_t> kept;
+  run(
+      std::move(job),
+      [&](const std::uint8_t* file, std::size_t size) { kept.assign(file, file + size); }, options);
+  return kept;
 }
 
 std::vector<std::vector<std::uint8_t>> encode_batch(ConstView images,
                                                     const EncodeOptions& options) {
   std::vector<std::vector<std::uint8_t>> files;
   const auto keep = [&](const std::uint8_t* file, std::size_t size) {
-    copy_file(file, size, files.emplace_back(size).data());
+    files.emplace_back(file, file + size);
   };
   encode_each(images, keep, options);
   return files;
@@ -74,14 +78,14 @@ std::vector<std::size_t> encode_into(ConstView images, Buffer buffer,
   if (buffer.data == nullptr && buffer.capacity > 0) fail("encode: the buffer has a null pointer");
   job.destination = buffer;
   auto* start = static_cast<std::uint8_t*>(buffer.data);
-  const auto snapshot = detach(
-      job.pictures.view, {start, PixelType::uint8, {static_cast<std::int64_t>(buffer.capacity), 1}},
-      options.stream);
+  const auto snapshot = detach(job.pictures.view, bytes_at(start, buffer.capacity), options.stream);
   std::vector<std::size_t> sizes;
   std::size_t total = 0;
   const auto place = [&](const std::uint8_t* file, std::size_t size) {
-    if (total + size <= buffer.capacity && file != start + total)
-      copy_file(file, size, start + total);
+    if (total + size <= buffer.capacity && file != start + total) {
+      // Unlike memcpy, this takes several threads for a large file.
+      backend_for(Device::cpu()).copy(bytes_at(file, size), bytes_at(start + total, size), {});
+    }
     total += sizes.emplace_back(size);
   };
   run(std::move(job), place, options);

@@ -60,7 +60,7 @@ BaseTables bases_of(std::string_view operation, const std::vector<QuantTable>& t
 QuantTable::QuantTable(const Block<int>& values, Order order)
     : natural_(order == Order::zigzag ? from_zigzag(values) : values) {
   for (int index = 0; index < kBlockArea; ++index) {
-    if (values[index] < 1 || values[index] > kHighest<std::uint16_t>)
+    if (values[index] < 1 || values[index] > 65535)
       fail("QuantTable: value number {} is {}; use 1 to 65535", index, values[index]);
   }
 }
