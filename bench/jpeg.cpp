@@ -3,6 +3,7 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "nvjpeg_encoder.hpp"
@@ -20,8 +21,10 @@ Ring ring_for(const JpegCase& test, const ConstView& photo, Device device,
 
 /// Seconds for a copy that reads and writes `bytes` in all.
 double time_copy(std::int64_t bytes, const ConstView& photo, Device device) {
-  constexpr std::int64_t kRowBytes = 256;
-  Ring ring = ring_for({"", {kRowBytes, bytes / 2 / kRowBytes + 1}}, photo, device);
+  // Whole pages, or CUDA takes some microseconds longer.
+  constexpr std::int64_t kRowBytes = 4096;
+  Ring ring =
+      ring_for({"", {kRowBytes, std::max<std::int64_t>(bytes / 2 / kRowBytes, 1)}}, photo, device);
   return median_times({{ring, [](ConstView from, View to) { copy(from, to); }}}).front();
 }
 

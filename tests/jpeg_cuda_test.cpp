@@ -62,6 +62,19 @@ TEST_F(JpegOnGpu, ImagesComeWithoutWaitingAndFromGraphs) {
   EXPECT_TRUE(same_image(restored, jpeg::roundtrip(grey.to(Device::cpu()), 60)));
 }
 
+TEST_F(JpegOnGpu, LargeHostViewsTravelInPortions) {
+  Random random(4);
+  for (const Shape& shape : {Shape{1501, 1003, 3, 2}, Shape{31, 17, 3, 3000}}) {
+    const Framed input(textured(Texture::smooth, shape, random), {1, 5, 3}, Device::cpu());
+    const Framed output(input.view().format(), {2, 7, 1}, Device::cpu());
+    jpeg::roundtrip(input.view(), output.view(), 70, {.device = Device::cuda()});
+    EXPECT_TRUE(same_image(output.view(), jpeg::roundtrip(input.view(), 70)));
+    EXPECT_TRUE(output.sentinels_are_intact());
+    EXPECT_TRUE(jpeg::encode_batch(input.view(), {.device = Device::cuda()}) ==
+                jpeg::encode_batch(input.view()));
+  }
+}
+
 // Each grid is larger than the GPU, and waits for its own earlier blocks.
 TEST_F(JpegOnGpu, ThreadsEncodeAtOnce) {
   Random random(3);

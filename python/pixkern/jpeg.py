@@ -8,7 +8,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
@@ -96,7 +95,8 @@ def dct_quantize(plane: Any, table: QuantTable, **options: Unpack[CallOptions]) 
     if out is not None:
         return _dct_quantize_into(framework, out, plane, table, options)
     rows = framework.apply("dct_quantize", plane, (table,), options)
-    return rows.reshape(*rows.shape[:-1], rows.shape[-1] // 64, 8, 8)
+    *leading, width = rows.shape
+    return rows.reshape(*leading, width // 64, 8, 8)
 
 
 def _dct_quantize_into(
@@ -265,12 +265,12 @@ def encode_batch(
         "optimize": optimize,
         "restart_interval": restart_interval,
         "layout": layout,
+        "device": device,
     }
-    encode_alike = partial(encode, subsampling=subsampling, device=device, **options)
 
     def encode_one(index: int) -> bytes:
         try:
-            file = encode_alike(listed[index], quality=qualities[index])
+            file = encode(listed[index], qualities[index], subsampling, **options)
         except (TypeError, ValueError) as error:
             raise type(error)(f"encode_batch: image {index}: {error}") from None
         if not isinstance(file, bytes):

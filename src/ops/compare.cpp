@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "core/view.hpp"
 #include "ops/checks.hpp"
+#include "ops/offload.hpp"
 
 namespace pixkern {
 namespace {
@@ -71,7 +72,7 @@ Difference difference(std::string_view operation, const ConstView& a, const Cons
     fail("{}: the peak is {}; use a finite number above 0", operation, peak);
   const Device device = options.device.value_or(a.device);
   const Errors errors = device == a.device ? errors_between(a, b, options.stream)
-                                           : errors_between(Image(a, device), Image(b, device), {});
+                                           : errors_between(send(a, device), send(b, device), {});
   const double mean = errors.squares / static_cast<double>(a.shape.samples());
   return {20 * std::log10(peak) - 10 * std::log10(mean), mean,
           std::isnan(mean) ? mean : errors.largest, errors.differing};

@@ -160,7 +160,39 @@ class Trip {
   Image output_;
 };
 
+/// Between the host and `device`, either way.
+void ferry(const ConstView& source, const View& destination, Device device) {
+  const Cargo cargo = {{&source, 1}, destination, {}, Border::replicate};
+  const Division division(cargo);
+  const int threads = std::min(thread_limit(), kMaxThreads);
+  if (division.count() == 1 || threads == 1) {
+    copy(source, destination);
+    return;
+  }
+  synchronize(device);
+  cpu::parallel_for(division.count(), threads, [&](std::int64_t index) {
+    const auto part_of = [span = division[index]](const auto& view) {
+      return view.images(span.first_picture, span.pictures)
+          .crop(0, span.y, view.shape.width, span.rows);
+    };
+    const Format format = part_of(source).format();
+    const auto lane = backend_for(device).borrow_lane(format.bytes());
+    const View staged(lane->staging.get(), format.type, format.shape);
+    copy(part_of(source), staged, lane->stream);
+    copy(staged, part_of(destination), lane->stream);
+    synchronize(device, lane->stream);
+  });
+}
+
 }  // namespace
+
+Image send(const ConstView& host, Device device) {
+  Image there(host.type, host.shape, device);
+  ferry(host, there, device);
+  return there;
+}
+
+void fetch(const ConstView& there, const View& host) { ferry(there, host, there.device); }
 
 void offload(const Cargo& cargo, Device device, const std::function<void(const Portion&)>& queue) {
   const Division division(cargo);

@@ -1,4 +1,4 @@
-// Runs a neighbourhood operation on another device, for pixels that live on the host.
+// Work on another device, for pixels that live on the host.
 #pragma once
 
 #include <functional>
@@ -34,5 +34,10 @@ struct Portion {
 /// Sends portions to `device`, lets `queue` start the work on each, and fetches the results.
 /// Several are under way at once, so that copies and work overlap.
 void offload(const Cargo& cargo, Device device, const std::function<void(const Portion&)>& queue);
+
+/// For work that needs whole images: these copy through the same staging memory, behind the
+/// device's default stream.
+Image send(const ConstView& host, Device device);
+void fetch(const ConstView& there, const View& host);
 
 }  // namespace pixkern

@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/view.hpp"
 #include "ops/checks.hpp"
+#include "ops/offload.hpp"
 
 namespace pixkern {
 namespace {
@@ -39,7 +40,7 @@ std::vector<Shift> phase_correlate(ConstView reference, ConstView moved,
   const Backend& backend = backend_for(device);
   if (device == moved.device)
     return backend.phase_correlate({reference, moved, options.planes}, options.stream);
-  return backend.phase_correlate({Image(reference, device), Image(moved, device), options.planes},
+  return backend.phase_correlate({send(reference, device), send(moved, device), options.planes},
                                  {});
 }
 

@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "core/view.hpp"
 #include "ops/checks.hpp"
+#include "ops/offload.hpp"
 
 namespace pixkern {
 
@@ -31,10 +32,10 @@ struct WholeImageCall {
       const auto snapshot = detach(input, output, options.stream);
       queue(backend_for(device), input, output, options.stream);
     } else {
-      const Image sent(input, device);
+      const Image sent = send(input, device);
       Image made(result.type, result.shape, device);
       queue(backend_for(device), sent, made, Stream());
-      copy(made, output);
+      fetch(made, output);
     }
   }
 

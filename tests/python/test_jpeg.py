@@ -164,7 +164,7 @@ def test_files_go_into_a_pinned_tensor(gpu):
 
 
 def test_dask_and_jit_are_lazy():
-    lazy = require("dask.array").from_array(BATCH, chunks=(2, 10, 10, 3))
+    lazy = pytest.importorskip("dask.array").from_array(BATCH, chunks=(2, 10, 10, 3))
     assert_same(jpeg.roundtrip(lazy, [5, 50, 95]).compute(), jpeg.roundtrip(BATCH, [5, 50, 95]))
     assert_same(jpeg.component(lazy, "cb").compute(), jpeg.component(BATCH, "cb"))
 

@@ -5,6 +5,7 @@
 #include "core/backend.hpp"
 #include "ops/jpeg/pictures.hpp"
 #include "ops/jpeg/tables.hpp"
+#include "ops/offload.hpp"
 
 namespace pixkern::jpeg {
 namespace {
@@ -41,7 +42,7 @@ void run(Encoding job, const FileSink& sink, const EncodeOptions& options) {
   ConstView& images = job.pictures.view;
   const Device device = options.device.value_or(images.device);
   std::optional<Image> sent;
-  if (device != images.device) images = sent.emplace(images, device);
+  if (device != images.device) images = sent.emplace(send(images, device));
   backend_for(device).encode(job, sink, sent ? Stream() : options.stream);
 }
 
