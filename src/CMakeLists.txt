@@ -6,8 +6,9 @@ add_library(pixkern_objects OBJECT
   ops/correlate.cpp ops/devices.cpp ops/fourier.cpp ops/named_filters.cpp ops/offload.cpp
   ops/phase_correlate.cpp ops/rearrange.cpp ops/contest.cpp ops/find_template.cpp ops/match.cpp
   ops/compare.cpp ops/jpeg/blocks.cpp ops/jpeg/encode.cpp ops/jpeg/roundtrip.cpp ops/jpeg/tables.cpp
-  cpu/backend.cpp cpu/bilateral.cpp cpu/bilateral_kernels.cpp cpu/box.cpp cpu/correlate.cpp
-  cpu/fft_choice.cpp cpu/fft_correlate.cpp cpu/fft_inspect.cpp cpu/fft_kernels.cpp cpu/fftw.cpp
+  cpu/backend.cpp cpu/bilateral.cpp cpu/bilateral_kernels.cpp cpu/box.cpp cpu/compare.cpp
+  cpu/correlate.cpp cpu/fft_choice.cpp cpu/fft_correlate.cpp cpu/fft_inspect.cpp
+  cpu/fft_kernels.cpp cpu/fftw.cpp
   cpu/line_transform.cpp cpu/parallel.cpp cpu/phase.cpp cpu/rearrange.cpp cpu/row_kernels.cpp
   cpu/row_plan.cpp cpu/tiles.cpp cpu/transform.cpp cpu/transform_passes.cpp cpu/weight_table.cpp
   cpu/jpeg/encode.cpp cpu/jpeg/kernels.cpp cpu/jpeg/planes.cpp
@@ -30,7 +31,8 @@ target_link_libraries(pixkern_objects PRIVATE pixkern_highway)
 
 # Lets the compiler turn saturation into vector code.
 set_source_files_properties(cpu/bilateral_kernels.cpp cpu/fft_inspect.cpp cpu/fft_kernels.cpp
-                            cpu/row_kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+                            cpu/compare.cpp cpu/row_kernels.cpp
+                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 # And square roots too.
 set_source_files_properties(cpu/match/kernels.cpp PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno")

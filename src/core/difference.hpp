@@ -30,33 +30,67 @@ struct Errors {
   std::int64_t differing = 0;
 };
 
+/// A run's errors, in the narrowest types that hold them: the host's vectors are then fuller.
+template <class Pixel, int kLanes = 1>
+class ErrorSums {
+ public:
+  PIXKERN_PORTABLE void add(Pixel x, Pixel y, int lane = 0) {
+    const Error error = distance(x, y);
+    if constexpr (sizeof(Pixel) == 1) {
+      // Signed, so that the host's compiler finds its instruction for pairs of products.
+      const auto negated = static_cast<std::int16_t>(-error);
+      squares_[lane] += negated * negated;
+    } else {
+      squares_[lane] += static_cast<Square>(error) * error;
+    }
+    largest_[lane] = error > largest_[lane] ? error : largest_[lane];
+    differing_[lane] += error == 0 ? 0 : 1;
+  }
+
+  PIXKERN_PORTABLE void add_each(const Pixel* first, const Pixel* second, int from, int to) {
+    for (; from + kLanes <= to; from += kLanes) {
+      for (int lane = 0; lane < kLanes; ++lane) add(first[from + lane], second[from + lane], lane);
+    }
+    for (; kLanes > 1 && from < to; ++from) add(first[from], second[from]);
+  }
+
+  PIXKERN_PORTABLE Errors total() const {
+    Errors all;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      all.add({static_cast<double>(squares_[lane]), static_cast<double>(largest_[lane]),
+               static_cast<std::int64_t>(differing_[lane])});
+    }
+    return all;
+  }
+
+ private:
+  static constexpr bool kIsWide = sizeof(Pixel) == 4;
+  using Narrow = std::conditional_t<sizeof(Pixel) == 1, std::uint8_t, std::uint16_t>;
+  using NarrowSquare = std::conditional_t<sizeof(Pixel) == 1, std::int32_t, std::uint64_t>;
+  using Error = std::conditional_t<kIsWide, double, Narrow>;
+  using Square = std::conditional_t<kIsWide, double, NarrowSquare>;
+
+  PIXKERN_PORTABLE static Error distance(Pixel x, Pixel y) {
+    if constexpr (kIsWide) {
+      // Equal infinities have no difference, but no error either.
+      const double a = x;
+      const double b = y;
+      const double size = fabs(a - b);
+      return a == b ? 0 : size;
+    } else {
+      return static_cast<Error>((x > y ? x : y) - (x > y ? y : x));
+    }
+  }
+
+  Square squares_[kLanes] = {};
+  Error largest_[kLanes] = {};
+  std::conditional_t<kIsWide, double, std::uint16_t> differing_[kLanes] = {};
+};
+
 template <class Pixel>
 struct SumErrors {
   using Total = Errors;
   static constexpr int kChunk = 16 / sizeof(Pixel);
-
-  /// A run's errors, in the narrowest types that hold them: the host's vectors are then fuller.
-  struct Sums {
-    static constexpr bool kIsWide = sizeof(Pixel) == 4;
-    using Narrow = std::conditional_t<sizeof(Pixel) == 1, std::uint8_t, std::uint16_t>;
-    using NarrowSquare = std::conditional_t<sizeof(Pixel) == 1, std::int32_t, std::uint64_t>;
-    using Error = std::conditional_t<kIsWide, double, Narrow>;
-    using Square = std::conditional_t<kIsWide, double, NarrowSquare>;
-
-    PIXKERN_PORTABLE void add(Pixel x, Pixel y) {
-      const auto high = static_cast<Error>(x > y ? x : y);
-      const auto low = static_cast<Error>(x > y ? y : x);
-      // Equal infinities have no difference, but no error either.
-      const auto error = static_cast<Error>(kIsWide && x == y ? 0 : high - low);
-      squares += static_cast<Square>(error) * error;
-      largest = error > largest ? error : largest;
-      differing += x == y ? 0 : 1;
-    }
-
-    Square squares = 0;
-    Error largest = 0;
-    std::uint16_t differing = 0;
-  };
 
   struct alignas(16) Chunk {
     Pixel samples[kChunk];
@@ -70,17 +104,17 @@ struct SumErrors {
     const auto* first = reinterpret_cast<const Pixel*>(a.at(run.picture, run.y, 0, 0));
     const auto* second = reinterpret_cast<const Pixel*>(b.at(run.picture, run.y, 0, 0));
     const auto start_of = [&](int column) { return column * kChunk - misalignment(first); };
-    Sums sums;
-    const auto add_each = [&](int from, int to) {
-      const int end = to < row_samples ? to : row_samples;
-      for (int x = from > 0 ? from : 0; x < end; ++x) sums.add(first[x], second[x]);
-    };
-    const bool is_unbroken = run.step == 1;
-    if (is_unbroken) add_each(start_of(run.first), start_of(run.end));
-    for (int column = run.first; !is_unbroken && column < run.end; column += run.step) {
+    const auto within = [&](int x) { return x < 0 ? 0 : x < row_samples ? x : row_samples; };
+#ifndef __CUDA_ARCH__
+    // The host's runs are unbroken. It may not reorder a sum of doubles, so that has lanes.
+    ErrorSums<Pixel, sizeof(Pixel) == 4 ? 32 : 1> sums;
+    sums.add_each(first, second, within(start_of(run.first)), within(start_of(run.end)));
+#else
+    ErrorSums<Pixel> sums;
+    for (int column = run.first; column < run.end; column += run.step) {
       const int x = start_of(column);
       if (x < 0 || x + kChunk > row_samples || misalignment(first) != misalignment(second)) {
-        add_each(x, x + kChunk);
+        sums.add_each(first, second, within(x), within(x + kChunk));
         continue;
       }
       const Chunk ours = *reinterpret_cast<const Chunk*>(first + x);
@@ -88,7 +122,8 @@ struct SumErrors {
       PIXKERN_UNROLL
       for (int i = 0; i < kChunk; ++i) sums.add(ours.samples[i], theirs.samples[i]);
     }
-    return {static_cast<double>(sums.squares), static_cast<double>(sums.largest), sums.differing};
+#endif
+    return sums.total();
   }
 
   PIXKERN_PORTABLE void finish(int picture, const Errors& total) const { totals[picture] = total; }

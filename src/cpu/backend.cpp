@@ -9,13 +9,13 @@
 
 #include "core/fail.hpp"
 #include "cpu/bilateral.hpp"
+#include "cpu/compare.hpp"
 #include "cpu/correlate.hpp"
 #include "cpu/fourier.hpp"
 #include "cpu/jpeg/jpeg.hpp"
 #include "cpu/match/match.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/row_kernels.hpp"
-#include "cpu/stage_runner.hpp"
 #include "cpu/tiles.hpp"
 
 namespace pixkern::cpu {
@@ -103,7 +103,7 @@ class CpuBackend final : public Backend {
   }
 
   void compare(const Comparison& job, Errors* totals, const Stream& /*stream*/) const override {
-    sum_errors(StageRunner(), job, totals);
+    cpu::compare(job, totals);
   }
 
   void transform_blocks(const jpeg::BlockTransform& job, const Stream& /*stream*/) const override {
