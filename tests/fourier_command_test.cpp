@@ -13,7 +13,6 @@ namespace pixkern::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
 
 PIXKERN_ON_EACH_DEVICE(FourierCommandOn);
 
