@@ -29,7 +29,7 @@ target_link_libraries(pixkern_highway INTERFACE hwy::hwy)
 target_compile_definitions(pixkern_highway INTERFACE HWY_WANT_AVX3_DL "HWY_DISABLED_TARGETS=(${sizeless_targets})")
 target_link_libraries(pixkern_objects PRIVATE pixkern_highway)
 
-# Lets the compiler turn saturation into vector code.
+# Lets the compiler turn saturation and other choices into vector code.
 set_source_files_properties(cpu/bilateral_kernels.cpp cpu/fft_inspect.cpp cpu/fft_kernels.cpp
                             cpu/compare.cpp cpu/row_kernels.cpp
                             PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -20,6 +20,12 @@ std::string describe(const Shape& shape);
 void check_shape(std::string_view operation, std::string_view role, const Shape& shape);
 void check_view(std::string_view operation, std::string_view role, const ConstView& view);
 
+/// Whether nothing lies between its rows or its images.
+inline bool is_packed(const ConstView& view) {
+  return view.row_stride == view.row_bytes() &&
+         view.image_stride == view.row_stride * view.shape.height;
+}
+
 /// Where the two may overlap, points `input` at a copy, which the caller holds until its work is
 /// queued.
 [[nodiscard]] std::optional<Image> detach(ConstView& input, const ConstView& output,

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "core/fail.hpp"
+#include "core/view.hpp"
 #include "cuda/choice.hpp"
 #include "cuda/fourier.hpp"
 #include "cuda/gpu.hpp"
@@ -18,11 +19,6 @@
 
 namespace pixkern::cuda {
 namespace {
-
-bool is_packed(const ConstView& view) {
-  return view.row_stride == view.row_bytes() &&
-         view.image_stride == view.row_stride * view.shape.height;
-}
 
 class CudaBackend final : public Backend {
  public:

@@ -34,10 +34,6 @@ void check_pair(std::string_view operation, const ConstView& a, const ConstView&
 /// Where both are packed, gives them fewer and longer rows, which are summed faster.
 void lengthen_rows(ConstView& a, ConstView& b) {
   constexpr std::int64_t kLongEnough = 8192;
-  const auto is_packed = [](const ConstView& view) {
-    return view.row_stride == view.row_bytes() &&
-           view.image_stride == view.row_stride * view.shape.height;
-  };
   Shape shape = {a.shape.row_samples(), a.shape.height * a.shape.batch};
   for (; shape.width < kLongEnough && shape.height % 2 == 0; shape.height /= 2) shape.width *= 2;
   if (!is_packed(a) || !is_packed(b) || std::max(shape.width, shape.height) > kMaxImageSide) return;

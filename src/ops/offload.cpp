@@ -42,6 +42,12 @@ BasicView<Void> images_for(const Span& span, const BasicView<Void>& view, const 
   return view.images(span.first_picture * each, span.pictures * each);
 }
 
+/// Those images' rows too, for a view as tall as the output.
+template <class Void>
+BasicView<Void> part_for(const Span& span, const BasicView<Void>& view, const Cargo& cargo) {
+  return images_for(span, view, cargo).crop(0, span.y, view.shape.width, span.rows);
+}
+
 class Division {
  public:
   explicit Division(const Cargo& cargo)
@@ -98,8 +104,7 @@ class Trip {
       : cargo_(cargo),
         span_(span),
         rows_(rows_for(span, cargo)),
-        destination_(images_for(span, cargo.output, cargo)
-                         .crop(0, span.y, cargo.output.shape.width, span.rows)),
+        destination_(part_for(span, cargo.output, cargo)),
         lane_(backend_for(device).borrow_lane(staging_bytes())),
         output_(destination_.type, destination_.shape, device, lane_->stream) {}
 
@@ -171,15 +176,12 @@ void ferry(const ConstView& source, const View& destination, Device device) {
   }
   synchronize(device);
   cpu::parallel_for(division.count(), threads, [&](std::int64_t index) {
-    const auto part_of = [span = division[index]](const auto& view) {
-      return view.images(span.first_picture, span.pictures)
-          .crop(0, span.y, view.shape.width, span.rows);
-    };
-    const Format format = part_of(source).format();
-    const auto lane = backend_for(device).borrow_lane(format.bytes());
-    const View staged(lane->staging.get(), format.type, format.shape);
-    copy(part_of(source), staged, lane->stream);
-    copy(staged, part_of(destination), lane->stream);
+    const Span span = division[index];
+    const ConstView part = part_for(span, source, cargo);
+    const auto lane = backend_for(device).borrow_lane(part.format().bytes());
+    const View staged(lane->staging.get(), part.type, part.shape);
+    copy(part, staged, lane->stream);
+    copy(staged, part_for(span, destination, cargo), lane->stream);
     synchronize(device, lane->stream);
   });
 }
